@@ -4,8 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from warmspot.geo.grid import MAX_REACH_M
-from warmspot.records import Coverage, Health, Survivor
-from warmspot_ground.searched import TILE_CELLS
+from warmspot.records import TILE_CELLS, Coverage, Health, Survivor
 
 MOST_FLIGHT = 10**10 - 1
 MOST_REVISION = 2**32

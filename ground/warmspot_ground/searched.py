@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from warmspot.geo.grid import Grid
-from warmspot.records import Coverage
+from warmspot.records import TILE_CELLS, Coverage
 from warmspot_ground.view import View
 
-TILE_CELLS = 16
 SEARCHED_PERCENT = 50
 # Ground under that figure is a gap where searched ground lies within this distance on both sides.
 GAP_REACH_M = 30.0

@@ -9,6 +9,8 @@ Origin = Literal["live", "replay", "simulated"]
 Status = Literal["candidate", "confirmed", "merged"]
 Verdict = Literal["confirmed", "rejected", "reached"]
 
+TILE_CELLS = 16  # on each side of a tile of searched area
+
 
 class Record(BaseModel):
     # Unknown fields pass, so that an older station can read a newer aircraft.
@@ -111,6 +113,6 @@ class Coverage(Record):
     cell_m: float = Field(gt=0)
     tile_east: int
     tile_north: int
-    # 16x16 cells, row by row from the south-west corner: an upper bound, in per cent, on the chance
+    # Cells row by row from the south-west corner: an upper bound, in per cent, on the chance
     # that an uncovered person there was found.
-    percent: list[int] = Field(min_length=256, max_length=256)
+    percent: list[int] = Field(min_length=TILE_CELLS**2, max_length=TILE_CELLS**2)

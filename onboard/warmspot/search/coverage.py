@@ -8,11 +8,10 @@ import numpy as np
 
 from warmspot.geo.grid import Array, Grid
 from warmspot.geo.view import View
-from warmspot.records import Coverage
+from warmspot.records import TILE_CELLS, Coverage
 from warmspot.search.recall import Recall
 
 CELL_M = 5.0
-TILE = 16
 PASS_GAP_S = 30.0
 _MOST = 0.95  # what hid someone on one pass often hides them on all
 _MOST_REACH_M = 600.0
@@ -20,7 +19,7 @@ _PUBLISH_S = 5.0
 
 
 def _cells(value: float = 0.0) -> Array:
-    return np.full((TILE, TILE), value, np.float32)
+    return np.full((TILE_CELLS, TILE_CELLS), value, np.float32)
 
 
 @dataclass(slots=True)
@@ -31,7 +30,7 @@ class _Tile:
     this_pass: Array = field(default_factory=_cells)  # its best single look: more looks add nothing
     seen_s: Array = field(default_factory=lambda: _cells(-math.inf))
     revision: int = -1
-    published: bytes = bytes(TILE * TILE)
+    published: bytes = bytes(TILE_CELLS * TILE_CELLS)
 
     def add(self, chance: Array, time_s: float) -> None:
         seen = chance > 0
@@ -57,7 +56,10 @@ class SearchedArea:
         for record in records:
             tile = _Tile(revision=record.revision, published=bytes(record.percent))
             # A restart may come in the middle of a pass, so what is stored counts as the pass under way.
-            tile.this_pass[:], tile.seen_s[:] = np.reshape(record.percent, (TILE, TILE)) / 100, 0.0
+            tile.this_pass[:], tile.seen_s[:] = (
+                np.reshape(record.percent, (TILE_CELLS, TILE_CELLS)) / 100,
+                0.0,
+            )
             self._tiles[record.tile_east, record.tile_north] = tile
 
     def reach_m(self, view: View) -> float:
@@ -78,11 +80,11 @@ class SearchedArea:
         chance = np.zeros(len(flat), np.float32)
         chance[inside] = credit * self._recall.at(view, np.linalg.norm(flat[inside] - view.eye, axis=1))
 
-        (west, south), (east, north) = (low // TILE).tolist(), (-(-high // TILE)).tolist()
-        whole = np.zeros(((north - south) * TILE, (east - west) * TILE), np.float32)
-        (left, bottom), (rows, columns) = low % TILE, points.shape[:2]
+        (west, south), (east, north) = (low // TILE_CELLS).tolist(), (-(-high // TILE_CELLS)).tolist()
+        whole = np.zeros(((north - south) * TILE_CELLS, (east - west) * TILE_CELLS), np.float32)
+        (left, bottom), (rows, columns) = low % TILE_CELLS, points.shape[:2]
         whole[bottom : bottom + rows, left : left + columns] = chance.reshape(rows, columns)
-        blocks = whole.reshape(north - south, TILE, east - west, TILE).swapaxes(1, 2)
+        blocks = whole.reshape(north - south, TILE_CELLS, east - west, TILE_CELLS).swapaxes(1, 2)
         for row, column in np.argwhere(blocks.any(axis=(2, 3))).tolist():
             key = (west + column, south + row)
             self._changed[key] = self._tiles[key] = tile = self._tiles.get(key) or _Tile()
