@@ -4,23 +4,24 @@ import json
 import logging
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
+from warmspot.commands import options
 from warmspot.errors import UserError
 
 log = logging.getLogger(__name__)
 
 
 def detect(
-    paths: Annotated[list[Path], typer.Argument(help="Videos, pictures or folders of them")],
-    min_score: Annotated[float | None, typer.Option(min=0, max=1, help="Default: the model's own")] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="One JSON object a frame")] = False,
-    out: Annotated[Path | None, typer.Option(help="A folder for copies with the boxes drawn in")] = None,
-    black_hot: Annotated[bool, typer.Option("--black-hot", help="The camera shows warm things dark")] = False,
-    model: Annotated[Path | None, typer.Option(help="An ONNX file from `warmspot export`")] = None,
-    backend: Annotated[Literal["auto", "onnxruntime", "tensorrt"], typer.Option()] = "auto",
+    paths: Annotated[list[Path], typer.Argument(help="Videos, pictures or folders of them.")],
+    min_score: options.MinScore = None,
+    as_json: Annotated[bool, typer.Option("--json", help="One JSON object a frame.")] = False,
+    out: Annotated[Path | None, typer.Option(help="A folder for copies with the boxes drawn in.")] = None,
+    black_hot: options.BlackHot = False,
+    model: options.Model = None,
+    backend: options.Backend = None,
 ) -> None:
     """Box the people in thermal videos and pictures."""
     from warmspot.detect.annotate import Annotator
@@ -32,7 +33,7 @@ def detect(
     files = [file for path in paths for file in media_files(path)]
     try:
         with ExitStack() as stack:
-            detector = stack.enter_context(closing(Detector(model, backend, min_score, threads=1)))
+            detector = stack.enter_context(closing(Detector(model, backend or "auto", min_score, threads=1)))
             annotator = stack.enter_context(closing(Annotator(out, files))) if out else None
             for frame, boxes in stack.enter_context(closing(detect_files(detector, files, black_hot))):
                 rows = [[*(round(side, 2) for side in box[:4]), round(box[4], 4)] for box in boxes.tolist()]

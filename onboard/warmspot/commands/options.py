@@ -1,7 +1,7 @@
-"""The options that `run` and `replay` share. This module imports quickly, for `--help`."""
+"""The options that several commands share. This module imports quickly, for `--help`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -23,9 +23,18 @@ Model = Annotated[
     Path | None, typer.Option(metavar="FILE", help="An exported ONNX model, in place of the shipped one.")
 ]
 Backend = Annotated[
-    str | None, typer.Option(metavar="NAME", help="auto, onnxruntime or tensorrt.  [default: auto]")
+    Literal["auto", "onnxruntime", "tensorrt"] | None,
+    typer.Option(help="What runs the network.  [default: auto, which is TensorRT where it is installed]"),
 ]
 MinScore = Annotated[
-    float | None, typer.Option(metavar="S", help="The weakest box that counts.  [default: the model's own]")
+    float | None,
+    typer.Option(min=0, max=1, metavar="S", help="The weakest box that counts.  [default: the model's own]"),
 ]
 BlackHot = Annotated[bool, typer.Option("--black-hot", help="The camera shows warm things dark.")]
+
+
+def detector_table(
+    model: Path | None, backend: str | None, min_score: float | None, black_hot: bool
+) -> dict[str, object]:
+    """For `load_config`. A flag that is left out must not undo the file's setting."""
+    return {"model": model, "backend": backend, "min_score": min_score, "black_hot": black_hot or None}

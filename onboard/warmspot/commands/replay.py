@@ -50,7 +50,7 @@ def replay(
         camera=camera,
         dem=dem,
         out=out,
-        detector={"model": model, "backend": backend, "min_score": min_score, "black_hot": black_hot or None},
+        detector=options.detector_table(model, backend, min_score, black_hot),
     )
     # The links are never the file's: trying the aircraft's config on a recording must not alert its ground.
     settings = settings.with_links(mavlink, zmq).aimed(gimbal_pitch, gimbal_yaw, fixed_camera)

@@ -40,10 +40,12 @@ def run(
 ) -> None:
     """Search live video, and report the people in it."""
     from warmspot.daemon.loop import stop_requests
+    from warmspot.daemon.process import loading_the_daemon
 
     with stop_requests() as stop:
-        from warmspot.config import load_config
-        from warmspot.daemon.live import run_live
+        with loading_the_daemon():
+            from warmspot.config import load_config
+            from warmspot.daemon.live import run_live
 
         settings = load_config(
             config,
@@ -54,11 +56,6 @@ def run(
             camera=camera,
             dem=dem,
             out=out,
-            detector={
-                "model": model,
-                "backend": backend,
-                "min_score": min_score,
-                "black_hot": black_hot or None,
-            },
+            detector=options.detector_table(model, backend, min_score, black_hot),
         )
         run_live(settings.aimed(gimbal_pitch, gimbal_yaw, fixed_camera), stop)

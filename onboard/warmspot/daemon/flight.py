@@ -69,6 +69,9 @@ class Flight:
         self._search = search
         return search
 
+    def publish(self, look: Look) -> None:
+        self.links.detection(look.detection())
+
     def search(self, look: Look, pose_at: PoseLookup) -> None:
         assert self._search
         with self._lock:

@@ -79,7 +79,7 @@ class _Daemon:
         stack.callback(self._sign_off)
         self._search = stack.enter_context(closing(LiveSearch(self._flight, camera, recorder.history)))
         self._detector = stack.enter_context(
-            closing(LiveDetector(config.detector, self._frames, self._search.put))
+            closing(LiveDetector(config.detector, self._frames, self._flight.publish, self._search.put))
         )
 
     def _on_packet(self, packet: Packet) -> None:

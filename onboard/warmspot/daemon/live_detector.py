@@ -1,6 +1,7 @@
 """The detector's thread: it takes the newest frame, and replaces a back end that fails."""
 
 import logging
+import os
 from collections.abc import Callable
 from contextlib import closing
 
@@ -15,16 +16,24 @@ from warmspot.frame import Frame
 log = logging.getLogger(__name__)
 
 _HUNG_S = 1.5
+# Every layer waits for its slowest thread, so none may share a core with the decoder or the search.
+_CORES_FOR_THE_REST = 2
+_MOST_THREADS = 4
 
 
 class LiveDetector:
     def __init__(
-        self, settings: DetectorSettings, frames: Newest[Frame], on_look: Callable[[Look], None]
+        self,
+        settings: DetectorSettings,
+        frames: Newest[Frame],
+        publish: Callable[[Look], None],
+        on_look: Callable[[Look], None],
     ) -> None:
         self.backend_name = "none"
-        self._settings = settings
+        threads = min(max(1, (os.cpu_count() or 1) - _CORES_FOR_THE_REST), _MOST_THREADS)
+        self._settings = settings.model_copy(update={"threads": settings.threads or threads})
         self._frames = frames
-        self._on_look = on_look
+        self._publish, self._on_look = publish, on_look
         self._fault: str | None = "the detector is starting: a new TensorRT engine takes minutes to build"
         self._backoff = Backoff()
         self.loop = Loop("detector", self._run)
@@ -60,5 +69,5 @@ class LiveDetector:
             frame = self._frames.take(POLL_S)
             self.loop.beat()
             if frame:
-                self._on_look(look_at(frame, preparer.prepare(frame.picture), detector))
+                self._on_look(look_at(frame, preparer.prepare(frame.picture), detector, self._publish))
                 self._backoff.reset()

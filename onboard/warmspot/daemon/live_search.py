@@ -26,7 +26,6 @@ class LiveSearch:
         self.loop.start()
 
     def put(self, look: Look) -> None:
-        self._flight.links.detection(look.detection())
         self._looks.put(look)
 
     def problem(self) -> str | None:

@@ -1,5 +1,6 @@
 """One frame through the detector, the same live and in a replay."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -30,10 +31,19 @@ def open_detector(settings: DetectorSettings) -> Detector:
     return Detector(settings.model, settings.backend, settings.min_score, settings.threads)
 
 
-def look_at(frame: Frame, prepared: Prepared, detector: Detector) -> Look:
-    """In a picture that is not thermal, bright things are not warm things, so it gets no boxes."""
+def look_at(
+    frame: Frame, prepared: Prepared, detector: Detector, publish: Callable[[Look], None] = lambda look: None
+) -> Look:
+    """In a picture that is not thermal, bright things are not warm things, so it gets no boxes.
+
+    `publish` has the boxes as soon as they are known.
+    """
     # Looks wait in queues, where the source's own pictures could take hundreds of megabytes.
     frame = replace(frame, picture=prepared.grey)
-    if prepared.blank or prepared.not_thermal:
-        return Look(frame, prepared, np.empty((0, 5), np.float32))
-    return Look(frame, prepared, detector.find(prepared), detector.looks_inverted)
+    searchable = not (prepared.blank or prepared.not_thermal)
+    look = Look(frame, prepared, detector.find(prepared) if searchable else np.empty((0, 5), np.float32))
+    publish(look)
+    if not searchable:
+        return look
+    detector.check_polarity(prepared, look.boxes)
+    return replace(look, looks_inverted=detector.looks_inverted)

@@ -155,7 +155,7 @@ class _Replay:
                     raise UserError(f"stopped after {self._frames} frames: run it again to search them all")
                 if part.camera_of:
                     search.camera = part.camera_of(look.frame)
-                self._flight.links.detection(look.detection())
+                self._flight.publish(look)
                 self._flight.apply_verdicts()
                 self._flight.search(look, part.pose_at)
                 self._count()

@@ -26,7 +26,9 @@ def detect_files(
     detector: Detector, files: Sequence[Path], black_hot: bool = False
 ) -> Generator[tuple[Frame, Boxes], None, None]:
     def find(frame: Frame, prepared: Prepared) -> tuple[Frame, Boxes]:
-        return frame, detector.find(prepared)
+        boxes = detector.find(prepared)
+        detector.check_polarity(prepared, boxes)
+        return frame, boxes
 
     return over_cores(find, _prepared(detector, files, black_hot), detector)
 

@@ -1,6 +1,5 @@
 """A model, a back end and the decoder together."""
 
-from itertools import count
 from pathlib import Path
 from typing import Literal
 
@@ -11,7 +10,7 @@ from warmspot.detect.backend import Backend
 from warmspot.detect.boxes import Boxes, decode
 from warmspot.detect.model import SHIPPED_MODEL, ModelInfo
 from warmspot.detect.onnx_backend import OnnxBackend
-from warmspot.detect.polarity import PROBE_EVERY_FRAMES, Polarity
+from warmspot.detect.polarity import Polarity
 from warmspot.detect.prepare import Prepared, Preparer
 from warmspot.detect.tensorrt.backend import TensorRtBackend, available
 
@@ -35,7 +34,6 @@ class Detector:
         self._backend: Backend = TensorRtBackend(model) if on_gpu else OnnxBackend(model, threads)
         self.backend_name = self._backend.name
         self._polarity = Polarity()
-        self._frames = count()
 
     @property
     def looks_inverted(self) -> bool:
@@ -49,14 +47,15 @@ class Detector:
 
     def find(self, prepared: Prepared) -> Boxes:
         """Rows of x0, y0, x1, y1 in the source's pixels and the score, best first."""
-        tensor = prepared.tensor(self.info.input_shape)
-        boxes = self._boxes(tensor)
-        if next(self._frames) % PROBE_EVERY_FRAMES == 0:
-            self._polarity.weigh(boxes, self._boxes(-tensor))
-        return prepared.to_source(boxes)
+        return self._boxes(prepared, prepared.tensor(self.info.input_shape))
 
-    def _boxes(self, tensor: NDArray[np.float32]) -> Boxes:
-        return decode(self._backend.run(tensor), self.info.levels, self.min_score)
+    def check_polarity(self, prepared: Prepared, found: Boxes) -> None:
+        """Keeps `looks_inverted` up to date. Now and then it takes as long as `find`."""
+        if self._polarity.is_due():
+            self._polarity.weigh(found, self._boxes(prepared, -prepared.tensor(self.info.input_shape)))
+
+    def _boxes(self, prepared: Prepared, tensor: NDArray[np.float32]) -> Boxes:
+        return prepared.to_source(decode(self._backend.run(tensor), self.info.levels, self.min_score))
 
     def close(self) -> None:
         self._backend.close()

@@ -27,7 +27,8 @@ class SoftwareDecoder:
         assert isinstance(context, av.VideoCodecContext)
         # Without showall, a stream that has no keyframes gives no frames.
         context.options = {"flags2": "+showall", "max_pixels": str(MAX_VIDEO_PIXELS)}
-        context.thread_type = "SLICE"  # frame threads would each hold a frame back
+        # Frame threads would each hold a frame back, and slice threads wait for a busy core.
+        context.thread_count = 1
         context.extradata = encoding.extradata or None
         if encoding.size and encoding.pixel_format:
             context.width, context.height = encoding.size

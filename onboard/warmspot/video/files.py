@@ -1,5 +1,6 @@
 """Video files."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -19,6 +20,7 @@ VIDEO_SUFFIXES = frozenset(
 # Left to itself, FFmpeg plays a text file as video, and follows a playlist onto the network.
 _CONTAINERS = "mov,matroska,avi,mpegts,mpeg,flv,asf,nut,h264,hevc,m4v,mjpeg,jpeg_pipe,yuv4mpegpipe"
 _USUAL_RATE_HZ = 30
+_MOST_THREADS = 8
 _EDIT_SLACK_S = 1.0  # a trimmed MP4 may count frames that it does not show
 
 
@@ -48,7 +50,8 @@ def read_video(path: Path) -> Iterator[Frame]:
         codec.options = {"max_pixels": str(MAX_VIDEO_PIXELS)}
         if container.format.name == "h264":  # as DJI's aircraft send it, it may have no keyframes
             codec.options["flags2"] = "+showall"
-        codec.thread_type = "AUTO"
+        # The detector needs the other cores, and decoding costs more in all when it is split.
+        codec.thread_type, codec.thread_count = "AUTO", min(max(1, (os.cpu_count() or 1) // 2), _MOST_THREADS)
         step_s = 1 / float(stream.guessed_rate or stream.average_rate or _USUAL_RATE_HZ)
         decoding = _Decoding(container, stream)
         count, time_s, offset_s = 0, -step_s, None
