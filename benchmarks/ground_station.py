@@ -1,6 +1,6 @@
 """Times the ground station under a made-up search: ten aircraft on ZMQ, and one more on MAVLink.
 
-    python benchmarks/ground_station.py [--markers 5000]
+    python -m benchmarks.ground_station [--markers 5000]
 
 The aircraft are real journals and links, and the page of `warmspot ground` is shown in Chromium.
 """
@@ -8,7 +8,6 @@ The aircraft are real journals and links, and the page of `warmspot ground` is s
 import argparse
 import random
 import shutil
-import socket
 import statistics
 import subprocess
 import sys
@@ -23,6 +22,7 @@ from pathlib import Path
 import numpy as np
 from playwright.sync_api import Page, sync_playwright
 
+from tests.link.peer import free_port, free_port_pair
 from warmspot.geo.grid import Grid
 from warmspot.journal import Journal
 from warmspot.link.links import Links
@@ -94,21 +94,15 @@ class Drone:
             self.links.record([revised], tiles=[self.tile(second, second)])
 
 
-def free_port(kind: socket.SocketKind) -> int:
-    with socket.socket(type=kind) as probe:
-        probe.bind(("127.0.0.1", 0))
-        return int(probe.getsockname()[1])
-
-
 def launch(stack: ExitStack, folder: Path, markers: int) -> tuple[list[Drone], list[str]]:
     """The aircraft, and the options with which a station hears them."""
     drones, options = [], []
     for flight in range(1, AIRCRAFT + 2):
         if flight <= AIRCRAFT:
-            settings = LinkSettings(zmq=f"tcp://127.0.0.1:{free_port(socket.SOCK_STREAM)}")
+            settings = LinkSettings(zmq=f"tcp://127.0.0.1:{free_port_pair()}")
             options += ["--zmq", str(settings.zmq)]
         else:
-            port = free_port(socket.SOCK_DGRAM)
+            port = free_port()
             settings = LinkSettings(mavlink=f"udpout:127.0.0.1:{port}")
             options += ["--mavlink", f"udpin:127.0.0.1:{port}"]
         journal = stack.enter_context(closing(Journal(folder / str(flight), flight)))

@@ -1,16 +1,19 @@
 """The live daemon on 1280x720 H.264 at 30 frames/s, with poses, the recorder and both links running.
 
+    python -m benchmarks.live_daemon [--minutes 30]
+
 A simulated aircraft flies straight on for as long as the run lasts. Its video is ten seconds, coded
 beforehand and sent round and round as RTP, so the sender costs next to nothing and new survivors keep coming.
 """
 
+import compileall
 import json
-import socket
 import subprocess
 import sys
 import threading
 import time
-from contextlib import closing
+from collections import Counter
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from pathlib import Path
@@ -22,6 +25,9 @@ import numpy as np
 import typer
 import zmq
 
+import warmspot
+from tests.link.peer import free_port, free_port_pair
+from warmspot.geo.grid import Array
 from warmspot_sim.autopilot import Autopilot
 from warmspot_sim.flight import Flight
 from warmspot_sim.plan import Route, Scenario, State
@@ -30,6 +36,8 @@ RATE_HZ = 30
 LOOP_S = 10
 SCENARIO = Scenario(people=2, legs=1, leg_m=90, speed_m_s=9, frames_per_s=RATE_HZ)
 WARM_UP = 0.1  # of the run, left out of the memory trend
+PROGRESS_S = 60
+SILENCE_S = 30
 
 
 class StraightOn(Route):
@@ -40,11 +48,14 @@ class StraightOn(Route):
 
 @dataclass
 class Measured:
-    started_s: float
+    started_s: float = 0.0
+    ended_s: float = 0.0
+    sent_s: list[float] = field(default_factory=list)
     # For each detection: its frame's number, when the daemon had the frame, and when the subscriber heard.
     detections: list[tuple[int, float, float]] = field(default_factory=list)
     memory_mb: list[tuple[float, float]] = field(default_factory=list)
     survivors: set[str] = field(default_factory=set)
+    alarms: Counter[str] = field(default_factory=Counter)  # health messages that held each, once searching
     peak_mb: float = 0.0
 
 
@@ -76,87 +87,111 @@ def send(url: str, loop: list[bytes], start_s: float, sent_s: list[float], stop:
             container.mux(packet)
 
 
-def free_port(kind: socket.SocketKind) -> int:
-    with socket.socket(type=kind) as probe:
-        probe.bind(("127.0.0.1", 0))
-        return int(probe.getsockname()[1])
-
-
 def memory_mb(pid: int, name: str) -> float:
     return int(Path(f"/proc/{pid}/status").read_text().partition(f"{name}:")[2].split()[0]) * 1024 / 1e6
 
 
-def watch(options: list[str], duration_s: float) -> Measured:
-    address = f"tcp://127.0.0.1:{free_port(socket.SOCK_STREAM)}"
-    with zmq.Context() as context, context.socket(zmq.SUB) as subscriber:
-        subscriber.reconnect_ivl = 10
-        subscriber.connect(address)
-        subscriber.subscribe("")
-        measured = Measured(time.monotonic())
-        command = [sys.executable, "-m", "warmspot", "run", "--zmq", address, *options]
-        with subprocess.Popen(command) as daemon:
-            try:
-                while time.monotonic() < measured.started_s + duration_s:
-                    if not subscriber.poll(30_000):
-                        raise SystemExit("the daemon has gone silent")
-                    topic, text = subscriber.recv_multipart()
-                    heard_s, record = time.monotonic(), json.loads(text)
-                    if topic == b"detection":
-                        measured.detections.append((record["frame"], record["arrival_s"], heard_s))
-                    elif topic == b"health":
-                        measured.memory_mb.append((heard_s, memory_mb(daemon.pid, "VmRSS")))
-                    elif topic == b"survivor":
-                        measured.survivors.add(record["id"])
-                measured.peak_mb = memory_mb(daemon.pid, "VmHWM")
-            finally:
-                daemon.terminate()
-    return measured
+def watch(
+    subscriber: zmq.Socket[bytes], daemon: subprocess.Popen[bytes], until_s: float, measured: Measured
+) -> None:
+    while time.monotonic() < until_s:
+        if not subscriber.poll(1000 * SILENCE_S) or daemon.poll() is not None:
+            raise SystemExit("The daemon has stopped, or gone silent")
+        topic, text = subscriber.recv_multipart()
+        measured.ended_s = heard_s = time.monotonic()
+        record = json.loads(text)
+        if topic == b"detection":
+            measured.detections.append((record["frame"], record["arrival_s"], heard_s))
+        elif topic == b"health":
+            measured.memory_mb.append((heard_s, memory_mb(daemon.pid, "VmRSS")))
+            measured.peak_mb = memory_mb(daemon.pid, "VmHWM")
+            measured.alarms.update(list(record["alarms"]) if len(measured.detections) > RATE_HZ else [])
+        elif topic == b"survivor":
+            measured.survivors.add(record["id"])
 
 
-def report(measured: Measured, sent_s: list[float]) -> None:
-    numbers, arrivals_s, heard_s = np.array(measured.detections).T
-    # The daemon counts from the first keyframe that it gets, and has each frame when the next one starts.
-    offsets = np.searchsorted(sent_s, arrivals_s) - 2 - numbers
-    frames = numbers.astype(int) + RATE_HZ * round(float(np.median(offsets[:RATE_HZ])) / RATE_HZ)
-    total = np.searchsorted(sent_s, arrivals_s[-1]) - 1 - frames[0]
-    print(f"First frame searched {heard_s[0] - measured.started_s:.2f} s after the start")
-    print(f"Searched {len(frames)} of {total} frames ({len(frames) / total:.2%})")
-    for name, since_s in (
-        ("its arrival", np.take(sent_s, frames + 1)),
-        ("its sending", np.take(sent_s, frames)),
-    ):
-        median, p99 = 1000 * np.percentile(heard_s - since_s, [50, 99])
-        print(f"From {name} to a frame's published detection: median {median:.1f} ms, p99 {p99:.1f} ms")
+def frames_sent(numbers: Array, arrivals_s: Array, sent_s: Array) -> Array:
+    """Which frame each detection is of. The daemon counts only those that it decodes, from a keyframe on."""
+    newest = np.searchsorted(sent_s, arrivals_s) - 2  # it has a frame when the next one starts
+    # A late frame widens the gap between the two counts for a moment, and a lost one for good.
+    gaps = np.minimum.accumulate((newest - numbers)[::-1])[::-1]
+    frames: Array = numbers + gaps - gaps[0] + RATE_HZ * round(gaps[0] / RATE_HZ)
+    return frames.astype(int)
+
+
+def report(measured: Measured) -> None:
+    print(f"After {(measured.ended_s - measured.started_s) / 60:.1f} minutes:")
+    if len(measured.detections) < RATE_HZ or len(measured.memory_mb) < 3:
+        print(f"  Only {len(measured.detections)} frames were searched", flush=True)
+        return
+    (numbers, arrivals_s, heard_s), sent_s = np.array(measured.detections).T, np.array(measured.sent_s.copy())
+    frames = frames_sent(numbers, arrivals_s, sent_s)
+    total = max(np.searchsorted(sent_s, measured.ended_s) - 2, frames[-1] + 1) - frames[0]
+    ready_s, first_s = (each - measured.started_s for each in (measured.memory_mb[0][0], heard_s[0]))
+    print(f"  First health after {ready_s:.2f} s, and the first frame searched after {first_s:.2f} s")
+    print(f"  Searched {len(frames)} of {total} frames ({len(frames) / total:.2%})")
+    for name, since_s in (("arrival", sent_s.take(frames + 1, mode="clip")), ("sending", sent_s[frames])):
+        median, p99, worst = 1000 * np.percentile(heard_s - since_s, [50, 99, 100])
+        print(f"  From {name} to detection: median {median:.1f} ms, p99 {p99:.1f} ms, worst {worst:.0f} ms")
     times_s, sizes_mb = np.array(measured.memory_mb[int(WARM_UP * len(measured.memory_mb)) :]).T
     trend = np.polyfit((times_s - times_s[0]) / 3600, sizes_mb, 1)[0]
-    print(f"Memory {sizes_mb[0]:.0f} to {sizes_mb[-1]:.0f} MB ({trend:+.1f} MB an hour)")
-    print(f"Peak memory {measured.peak_mb:.0f} MB, with {len(measured.survivors)} survivors")
+    print(f"  Memory {sizes_mb[0]:.0f} to {sizes_mb[-1]:.0f} MB ({trend:+.1f} MB an hour)")
+    print(f"  Peak memory {measured.peak_mb:.0f} MB, with {len(measured.survivors)} survivors")
+    print(
+        f"  Health messages with alarms: {dict(measured.alarms)}",
+        flush=True,
+    )
 
 
-def main(minutes: float = 30) -> None:
+def fly(stack: ExitStack, measured: Measured) -> list[str]:
+    """Starts the aircraft and its camera, and returns the daemon's options for them."""
     flight = Flight(SCENARIO)
     loop = code_loop(flight)
     flight.route = StraightOn(SCENARIO)
-    video = f"rtp://127.0.0.1:{free_port(socket.SOCK_DGRAM)}"
-    port, sent_s, stop = free_port(socket.SOCK_DGRAM), list[float](), threading.Event()
-    with TemporaryDirectory() as folder, closing(Autopilot(flight, f"udpout:127.0.0.1:{port}")) as autopilot:
-        camera = Path(folder, "camera.toml")
-        camera.write_text(f"width = 640\nheight = 512\nhfov_deg = {SCENARIO.hfov_deg}\n")
-        start_s = time.monotonic()
-        threads = [
-            threading.Thread(target=autopilot.run, args=[start_s, stop]),
-            threading.Thread(target=send, args=[video, loop, start_s, sent_s, stop]),
-        ]
-        for thread in threads:
-            thread.start()
-        try:
-            inputs = ["--video", video, "--mavlink", f"udpin:127.0.0.1:{port}", "--camera", str(camera)]
-            measured = watch([*inputs, "--out", folder], 60 * minutes)
-        finally:
-            stop.set()
-            for thread in threads:
-                thread.join()
-    report(measured, sent_s)
+    folder = stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True))
+    camera = Path(folder, "camera.toml")
+    camera.write_text(f"width = 640\nheight = 512\nhfov_deg = {SCENARIO.hfov_deg}\n")
+    video, port, stop = f"rtp://127.0.0.1:{free_port()}", free_port(), threading.Event()
+    autopilot = stack.enter_context(closing(Autopilot(flight, f"udpout:127.0.0.1:{port}")))
+    start_s = time.monotonic()
+    for thread in (
+        threading.Thread(target=autopilot.run, args=[start_s, stop]),
+        threading.Thread(target=send, args=[video, loop, start_s, measured.sent_s, stop]),
+    ):
+        thread.start()
+        stack.callback(thread.join)
+        stack.callback(stop.set)
+    return [
+        "--video",
+        video,
+        "--mavlink",
+        f"udpin:127.0.0.1:{port}",
+        "--camera",
+        str(camera),
+        "--out",
+        folder,
+    ]
+
+
+def main(minutes: float = 30) -> None:
+    """Prints the figures so far every minute, and when it ends for any reason. The daemon logs to stderr."""
+    compileall.compile_dir(Path(warmspot.__file__).parent, quiet=1)  # as an installer does
+    measured, address = Measured(), f"tcp://127.0.0.1:{free_port_pair()}"
+    with ExitStack() as stack:
+        subscriber = stack.enter_context(stack.enter_context(zmq.Context()).socket(zmq.SUB))
+        subscriber.reconnect_ivl, subscriber.linger = 10, 0
+        subscriber.connect(address)
+        subscriber.subscribe("")
+        command = [sys.executable, "-m", "warmspot", "run", "--zmq", address, *fly(stack, measured)]
+        measured.started_s = measured.ended_s = time.monotonic()
+        daemon = stack.enter_context(subprocess.Popen(command))
+        stack.callback(daemon.terminate)
+        end_s = measured.started_s + 60 * minutes
+        while time.monotonic() < end_s:
+            try:
+                watch(subscriber, daemon, min(end_s, measured.ended_s + PROGRESS_S), measured)
+            finally:
+                report(measured)
 
 
 if __name__ == "__main__":
