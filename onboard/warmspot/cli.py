@@ -1,8 +1,10 @@
 """The `warmspot` command. Subcommands come from entry points and load only when needed."""
 
 import logging
+import shlex
 import sys
-from importlib.metadata import EntryPoint, entry_points
+from importlib.metadata import EntryPoint, entry_points, version
+from typing import Annotated
 
 import typer
 
@@ -11,20 +13,34 @@ from warmspot.errors import UserError
 SUMMARY = "Find people in a drone's thermal video, and report where they are."
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"warmspot {version('warmspot')}")
+        raise typer.Exit
+
+
+def _top(
+    _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    """Having a callback also keeps a lone command a subcommand."""
+
+
 def _build(commands: list[EntryPoint]) -> typer.Typer:
     app = typer.Typer(
         help=SUMMARY,
         add_completion=False,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
+        callback=_top,
+        context_settings={"help_option_names": ["-h", "--help"]},
     )
-    app.callback()(lambda: None)  # keeps a lone command a subcommand
     for command in commands:
         loaded = command.load()
         if isinstance(loaded, typer.Typer):
-            app.add_typer(loaded, name=command.name, no_args_is_help=False)
+            app.add_typer(loaded, name=command.name)
         else:
-            app.command(command.name)(loaded)
+            # Otherwise the list of commands cuts each summary off.
+            app.command(command.name, short_help=(loaded.__doc__ or "").partition("\n")[0])(loaded)
     return app
 
 
@@ -51,9 +67,13 @@ def main() -> int:
         return _fail(str(error))
     except OSError as error:
         return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except MemoryError:
+        return _fail("out of memory: close other programs, or give a smaller input")
     except ModuleNotFoundError as error:
         extra = called[0].module.partition(".")[0].partition("_")[2] if called else ""
         if extra not in ("models", "ground"):
             raise
-        return _fail(f"{error.name} is missing: in the project's folder, run pip install '.[{extra}]'")
+        # This Python, which need not be the one on the path. Its pip reads the extra from what is installed.
+        cure = shlex.join([sys.executable, "-m", "pip", "install", f"warmspot[{extra}]"])
+        return _fail(f"this needs the {extra} extra ({error.name} is missing): run {cure}")
     return status if isinstance(status, int) else 0

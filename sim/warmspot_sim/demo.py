@@ -74,7 +74,7 @@ def _show_page(station: Station, stack: ExitStack) -> bool:
     try:
         from warmspot_ground.page.server import Page
     except ModuleNotFoundError:
-        logger.info("The map needs the ground extra (pip install '.[ground]'), so this runs in the terminal.")
+        logger.info("The map needs the ground extra (warmspot[ground]), so this runs in the terminal.")
         return False
     url = stack.enter_context(Page(station)).url
     logger.info("The map is at %s", url)

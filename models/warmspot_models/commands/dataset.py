@@ -9,13 +9,13 @@ import typer
 from warmspot.errors import UserError
 from warmspot_models.commands.options import AsJson, PersonClasses
 
-dataset = typer.Typer(help="Check, split and make labelled pictures.", no_args_is_help=True)
+dataset = typer.Typer(help="Check, split and make labelled pictures.")
 Folder = Annotated[Path, typer.Argument(help="A folder of pictures with VOC, YOLO, COCO or VisDrone labels.")]
 
 
 @dataset.command()
 def check(data: Folder, person: PersonClasses = None, as_json: AsJson = False) -> None:
-    """Report counts and sizes, and every broken label by its file's name."""
+    """Report counts, sizes, and each broken label by file name."""
     from warmspot_models.datasets.dataset import read_dataset
     from warmspot_models.datasets.survey import in_words, survey
 
@@ -29,7 +29,7 @@ def check(data: Folder, person: PersonClasses = None, as_json: AsJson = False) -
 
 @dataset.command()
 def split(data: Folder, person: PersonClasses = None, as_json: AsJson = False) -> None:
-    """Split 7:2:1 by whole flights, into ImageSets/Main/train.txt, val.txt and test.txt."""
+    """Split 7:2:1 by whole flights. The lists go in ImageSets/Main."""
     from warmspot_models.datasets import splits
     from warmspot_models.datasets.dataset import read_dataset
     from warmspot_models.datasets.survey import counts
@@ -57,7 +57,7 @@ def frames(
     min_score: Annotated[float | None, typer.Option(min=0, max=1, help="Default: the model's own.")] = None,
     black_hot: Annotated[bool, typer.Option("--black-hot", help="The videos show warm as dark.")] = False,
 ) -> None:
-    """Take every Nth frame, and let the detector label it as VOC, for correction in LabelImg."""
+    """Pre-label every Nth frame as VOC, for correction in LabelImg."""
     from contextlib import closing
 
     from warmspot.detect.detector import Detector
