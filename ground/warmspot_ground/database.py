@@ -88,6 +88,8 @@ def _claim(folder: Path) -> sqlite3.Connection:
 
     SQLite's lock works on every system, and goes when its process dies.
     """
+    if folder.is_file():
+        raise UserError(f"{folder} is a file: give --out a folder")
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     try:
         claim = sqlite3.connect(folder / "station.lock", timeout=1, check_same_thread=False)

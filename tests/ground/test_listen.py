@@ -65,6 +65,7 @@ def test_pictures_and_area_arrive_and_a_verdict_outlives_a_restart(link, tmp_pat
         (["ground"], "nothing to show"),
         (["listen", "--mavlink", link_addresses("mavlink")[1], "--out", __file__], "is a file"),
         (["listen", "--mavlink", link_addresses("mavlink")[1], "--tak", "nowhere"], "no TAK address"),
+        (["listen", "--mavlink", link_addresses("mavlink")[1], "--tak-authority", "ca.pem"], "no server"),
         (["report", "missing", "--out", "a.gpx"], "holds no journal"),
     ],
 )
@@ -83,7 +84,7 @@ def test_only_the_page_needs_the_extra(store, tmp_path):
         )
 
     assert without_extra("report", "station", "--out", "a.html").returncode == 0
-    assert "pip install '.[ground]'" in without_extra("ground").stderr
+    assert "-m pip install 'warmspot[ground]'" in without_extra("ground").stderr
 
 
 def test_a_reader_is_spared_small_revisions(capsys):

@@ -1,3 +1,5 @@
+"""`warmspot ground`"""
+
 import logging
 import sys
 from pathlib import Path
@@ -42,27 +44,20 @@ def ground(
     from warmspot_ground.folders import add_flight
     from warmspot_ground.interrupt import wait_for_interrupt
     from warmspot_ground.page.server import Page
+    from warmspot_ground.station import Station
     from warmspot_ground.terminal import Printer
 
     if not (mavlink or zmq or flight or (out / STATION_NAME).exists()):
         raise UserError(
             "there is nothing to show: give --mavlink, --zmq, --flight or an earlier station's --out"
         )
+    settings = options.link_settings(keys, signing_key, payload_type)
+    server = options.tak_server(tak, tak_certificate, tak_authority)
+    tiles = Basemap(basemap) if basemap else None
     printer = Printer(as_json=False)
     with (
-        options.open_station(
-            out,
-            mavlink,
-            zmq,
-            keys,
-            signing_key,
-            payload_type,
-            tak,
-            tak_certificate,
-            tak_authority,
-            printer.arrivals.put,
-        ) as station,
-        Page(station, host, port, Basemap(basemap) if basemap else None) as page,
+        Station(out, mavlink or (), zmq or (), settings, server, printer.arrivals.put) as station,
+        Page(station, host, port, tiles) as page,
     ):
         for folder in flight or ():
             add_flight(folder, station.store)

@@ -1,3 +1,5 @@
+"""`warmspot listen`"""
+
 import logging
 import os
 from datetime import UTC, datetime
@@ -31,24 +33,16 @@ def listen(
 ) -> None:
     """Receive, store, acknowledge and print survivor records."""
     from warmspot_ground.interrupt import wait_for_interrupt
+    from warmspot_ground.station import Station
     from warmspot_ground.terminal import Printer
 
     if not mavlink and not zmq:
         raise UserError("there is nothing to listen to: give --mavlink URL or --zmq ADDRESS")
     out = out or options.DEFAULT_FOLDER / f"listen-{datetime.now(UTC):%Y%m%d-%H%M%S}-{os.getpid()}"
+    settings = options.link_settings(keys, signing_key, payload_type)
+    server = options.tak_server(tak, tak_certificate, tak_authority)
     printer = Printer(as_json)
-    with options.open_station(
-        out,
-        mavlink,
-        zmq,
-        keys,
-        signing_key,
-        payload_type,
-        tak,
-        tak_certificate,
-        tak_authority,
-        printer.arrivals.put,
-    ) as station:
+    with Station(out, mavlink or (), zmq or (), settings, server, printer.arrivals.put) as station:
         log.info("Listening. %s holds %d records so far.", out, len(station.store.hits()))
         wait_for_interrupt(lambda: printer.turn(station))
     printer.flush()

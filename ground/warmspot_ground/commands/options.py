@@ -1,6 +1,5 @@
-"""The options that the commands share, and the station that they describe."""
+"""The options that the commands share."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,8 +8,8 @@ import typer
 from warmspot.errors import UserError
 
 if TYPE_CHECKING:
-    from warmspot.records import Survivor
-    from warmspot_ground.station import Station
+    from warmspot.link.settings import LinkSettings
+    from warmspot_ground.tak.sender import TakServer
 
 DEFAULT_FOLDER = Path("station")
 
@@ -49,26 +48,16 @@ TakAuthority = Annotated[
 ]
 
 
-def open_station(
-    out: Path,
-    mavlink: list[str] | None,
-    zmq: list[str] | None,
-    keys: Path | None,
-    signing_key: Path | None,
-    payload_type: int | None,
-    tak: str | None,
-    tak_certificate: Path | None,
-    tak_authority: Path | None,
-    watcher: Callable[["Survivor"], None],
-) -> "Station":
+def link_settings(keys: Path | None, signing_key: Path | None, payload_type: int | None) -> "LinkSettings":
     from warmspot.link.settings import LinkSettings
-    from warmspot_ground.station import Station
+
+    payload_type = payload_type or LinkSettings().payload_type
+    return LinkSettings(keys=keys, signing_key=signing_key, payload_type=payload_type)
+
+
+def tak_server(url: str | None, certificate: Path | None, authority: Path | None) -> "TakServer | None":
     from warmspot_ground.tak.sender import TakServer
 
-    if out.exists() and not out.is_dir():
-        raise UserError(f"{out} is a file: give --out a folder")
-    settings = LinkSettings(
-        keys=keys, signing_key=signing_key, payload_type=payload_type or LinkSettings().payload_type
-    )
-    server = TakServer(tak, tak_certificate, tak_authority) if tak else None
-    return Station(out, mavlink or (), zmq or (), settings, server, watcher)
+    if url is None and (certificate or authority):
+        raise UserError("a TAK certificate is given, but no server: add --tak tls://HOST:PORT")
+    return TakServer(url, certificate, authority) if url else None

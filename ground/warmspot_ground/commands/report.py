@@ -1,3 +1,5 @@
+"""`warmspot report`"""
+
 import logging
 from contextlib import closing
 from pathlib import Path
