@@ -169,6 +169,11 @@ def read_table(path: Path, required: Collection[str], aliases: Mapping[str, str]
     raise UserError(f"{path} has no column named {missing}: {cure}")
 
 
+def fold_name(name: str) -> str:
+    """For comparing typed names: macOS stores accents apart from their letters, and Windows ignores case."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
 def _fold(name: str) -> str:
     return re.sub(r"[\W_]", "", name.lower().replace("°", "deg"))
 

@@ -47,6 +47,7 @@ def test_every_format_gives_the_same_boxes_however_it_was_saved(tmp_path, name, 
         (yolo, "1,0.13,0.4,0.06,0.2\n0, 0.65, 0.25, 0.3, 0.3"),
         (yolo, "1\t0.13\t0.4\t0.06\t0.2\t0.9\n0 0.5 0.1 0.8 0.1 0.8 0.4 0.5 0.4"),
         (visdrone, "20;30;12;20;1;2;0;0\n100,10,60,30,1,4,0,0,\n"),
+        (visdrone, "20.0,30.0,12.0,20.0,1.0,2.0,0.0,0.0\n1e2,1e1,6e1,3e1,1,4,0,0\n"),
         (voc, voc_text([(" PERSON ", ["20,0", 30, 32.0, 50]), ("car", CAR)], size=(0, 0))),
     ],
 )
@@ -117,6 +118,13 @@ def test_people_under_another_name_are_never_taken_for_background(tmp_path):
     with pytest.raises(UserError, match=r"only personne, voiture.*--person"):
         read_dataset(tmp_path)
     assert read_dataset(tmp_path, ["personne"]).samples[0].boxes.tolist() == [PERSON]
+
+
+def test_a_second_kind_of_person_is_asked_about(tmp_path):
+    voc(tmp_path, text=voc_text([("person", PERSON), ("Person_lying", CAR), ("manhole", CAR)]))
+    with pytest.raises(UserError, match=r"'person_lying', which may be people.*--person"):
+        read_dataset(tmp_path)
+    assert read_dataset(tmp_path, ["person", "person_lying"]).samples[0].boxes.tolist() == [PERSON, CAR]
 
 
 def test_yolo_classes_without_names_are_ambiguous_unless_there_is_one(tmp_path):

@@ -46,6 +46,15 @@ def test_one_flight_cannot_be_split_until_a_table_names_more(tmp_path):
     assert [sample.flight for sample in read_dataset(tmp_path).samples] == ["a", "b", "c"]
 
 
+def test_a_flight_is_one_however_its_name_is_typed(tmp_path):
+    for name in "abc":
+        voc(tmp_path, name)
+    write(
+        tmp_path / "flights.csv", "image,flight\na,Forêt\nb,FORÊT\nc,fore\N{COMBINING CIRCUMFLEX ACCENT}t\n"
+    )
+    assert {sample.flight for sample in read_dataset(tmp_path).samples} == {"Forêt"}
+
+
 def test_splits_come_from_folders_coco_file_names_and_darknet_lists(tmp_path):
     folders, files, lists = (tmp_path / name for name in ("folders", "files", "lists"))
     yolo(folders / "train", "a")

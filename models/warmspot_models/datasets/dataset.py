@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from PIL import Image, UnidentifiedImageError
 
 from warmspot.errors import UserError
+from warmspot.tables import fold_name
 from warmspot.video.limits import MAX_PICTURE_PIXELS, check_size
 from warmspot_models.datasets import splits
 from warmspot_models.datasets.classes import CYCLE_NAMES, UNSURE_NAMES, person_names
@@ -155,7 +156,7 @@ def _fit(labels: Labels, size: tuple[int, int]) -> Labels:
         )
         if x0 >= x1 or y0 >= y1:
             raise BrokenLabelError(f"puts object {index} ({label.name}) outside the {width}x{height} picture")
-        objects.append(Label(label.name.strip().casefold(), (x0, y0, x1, y1), label.unscored))
+        objects.append(Label(fold_name(label.name.strip()), (x0, y0, x1, y1), label.unscored))
     return Labels(objects, size)
 
 

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from warmspot.tables import read_table
+from warmspot.tables import fold_name, read_table
 from warmspot_models.datasets.folder import Folder
 
 _TABLES = ("flights", "sorties")
@@ -16,11 +16,13 @@ _ROBOFLOW_TAIL = re.compile(r"_(jpe?g|png)\.rf\.[0-9a-f]+$", re.IGNORECASE)
 def flights(folder: Folder) -> dict[Path, str]:
     """From flights.csv where it lists the picture, else from the picture's folder and name."""
     found = {picture: _by_name(folder, picture) for picture in folder.pictures}
+    spellings: dict[str, str] = {}  # "North" and "north" as two flights could end up in two splits
     for path in folder.files(".csv"):
         if path.stem.lower() in _TABLES:
             table = read_table(path, ["image", "flight"], aliases={"sortie": "flight"})
             for image, flight in zip(table.texts("image"), table.texts("flight"), strict=True):
-                found.update(dict.fromkeys(folder.find(image) if flight else [], flight))
+                name = spellings.setdefault(fold_name(flight), flight)
+                found.update(dict.fromkeys(folder.find(image) if name else [], name))
     return found
 
 

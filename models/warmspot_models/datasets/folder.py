@@ -1,12 +1,12 @@
 """The files of a data set's folder, and which picture a label or a list means."""
 
 import os
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
 from warmspot.errors import UserError
+from warmspot.tables import fold_name
 from warmspot.video.pictures import PICTURE_SUFFIXES
 
 MAX_FILES = 2_000_000
@@ -63,8 +63,7 @@ class Folder:
 
 
 def _key(name: str) -> list[str]:
-    # macOS stores accents apart from their letters, and Windows ignores case.
-    *folders, file = unicodedata.normalize("NFC", name).casefold().replace("\\", "/").split("/")
+    *folders, file = fold_name(name).replace("\\", "/").split("/")
     stem, dot, suffix = file.rpartition(".")
     known = dot + suffix in PICTURE_SUFFIXES or dot + suffix in _LABEL_SUFFIXES
     return [*(folder for folder in folders if folder not in _LAYOUT_FOLDERS), stem if known else file]

@@ -18,8 +18,11 @@ def _fields(line: str) -> list[str]:
 
 
 def is_line(line: str) -> bool:
-    fields = _fields(line)
-    return len(fields) == 8 and all(field.lstrip("-").isdigit() for field in fields) and fields[4] in "01"
+    try:
+        values = [float(field) for field in _fields(line)]
+    except ValueError:
+        return False
+    return len(values) == 8 and values[4] in (0, 1) and values[5].is_integer() and max(values[2:4]) > 1
 
 
 def read(path: Path) -> Labels:
