@@ -240,3 +240,32 @@ def test_a_long_recording_has_no_seams(tmp_path):
     recording = open_recording(tmp_path / "a.h264", write(tmp_path / "a.csv", [HEADER, *rows]))
     times_s = np.arange(0, 198, 0.3)
     assert [recording.at(time_s).height_m for time_s in times_s] == pytest.approx(100 + times_s)
+
+
+def test_a_whole_flights_table_is_not_taken_to_start_with_its_video(tmp_path):
+    rows = [f"{(START + timedelta(seconds=s)).isoformat()},47,8,{100 + s},0,-90,0" for s in range(300)]
+    source, table = video(tmp_path / "a.mp4"), write(tmp_path / "b.csv", [HEADER, *rows])
+    with pytest.raises(UserError, match="--video-start"):
+        open_recording(source, table)
+    assert heights(source, table, video_start="+0")[0] == 100
+
+
+def named(folder, *names):
+    rows = [f"{name},,47.00{number},8,{40 + number},0,-90,0" for number, name in enumerate(names)]
+    return write(folder / "t.csv", [f"image,{HEADER}", *rows])
+
+
+def test_a_picture_never_takes_the_pose_of_its_namesake_in_another_folder(tmp_path):
+    for name in ("100/a.jpg", "101/a.jpg"):
+        photo(tmp_path / name)
+    assert heights(tmp_path, named(tmp_path, "101/a.jpg")) == [None, 40]
+    with pytest.raises(UserError, match="several folders"):
+        open_recording(tmp_path, named(tmp_path, "a.jpg"))
+    with pytest.raises(UserError, match="2 positions for a"):
+        open_recording(tmp_path / "100", named(tmp_path, "x/a.jpg", "y/a.jpg"))
+
+
+def test_a_picture_is_found_across_endings_and_accent_spellings(tmp_path):
+    photo(tmp_path / "fore\N{COMBINING CIRCUMFLEX ACCENT}t.v2.png")
+    photo(tmp_path / "sub" / "forêt.v2.png")
+    assert heights(tmp_path, named(tmp_path, "Forêt.v2.JPG", "sub/forêt.v2")) == [40, 41]

@@ -75,3 +75,8 @@ def test_coarse_positions_say_how_coarse_they_are(read):
 def test_subtitles_that_place_nothing_are_refused_not_guessed(read, text, cause):
     with pytest.raises(UserError, match=cause):
         read(blocks(text))
+
+
+def test_decimal_commas_do_not_cut_a_position_to_whole_degrees(read):
+    dialect = next(iter(DIALECTS))
+    assert read(blocks(dialect.replace(".", ",")))[FIELDS].tolist() == read(blocks(dialect))[FIELDS].tolist()

@@ -74,6 +74,9 @@ REFUSED = {
     "line 2: lat is 146.5.*swapped": CLEAN.replace(",46.5", ",146.5"),
     "are swapped": CLEAN.replace("lat,lon", "lon,lat"),
     "line 2: height_m is '3951 ft'": CLEAN.replace("1204.5", "3951 ft"),
+    "or takeoff_lat": f"takeoff_lat,takeoff_lon,{HEADER}46.5,7.2,0,7.21,46.51,30,0,-90,0,,",
+    "so it is in feet": f"msl_m,{HEADER}"
+    + "".join(f"{500 + 3 * s + s % 2},{s},46.5,7.2,{10 * s},0,-90,0,,\n" for s in range(9)),
     "speaks of feet": "Heights in feet\n" + CLEAN,
     "day or the month first": redate(lambda s: f"04/05/2024 21:15:{s:04.1f}"),
     "line 2: .* is no time": redate(lambda s: f"2024-05-31 21:15:{s:04.1f} CEST"),

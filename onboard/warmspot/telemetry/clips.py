@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import isfinite, isnan, nan
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 import av
 import numpy as np
@@ -15,6 +15,7 @@ from warmspot.errors import UserError
 from warmspot.tables import unix_seconds
 from warmspot.telemetry.aim import derive_velocity
 from warmspot.telemetry.history import MAX_GAP_S
+from warmspot.telemetry.image_column import rows_by_name
 from warmspot.telemetry.log import FIRST_UNIX_S, PoseLog, Rows, make_rows, spread_within_seconds
 from warmspot.telemetry.photo import read_photos
 from warmspot.video.files import open_video
@@ -25,6 +26,8 @@ logger = logging.getLogger(__name__)
 _STILLS_APART_S = 0.6
 _MARGIN_S = 5.0
 _SAME_LENGTH_S = 2.0
+# A table that outlasts its video by this much is a whole flight's, such as `poses` writes.
+_WHOLE_FLIGHT_SPARE_S = 60.0
 _ASK_START = "give --video-start, as a time on the log's clock or +SECONDS after its first pose"
 
 
@@ -102,7 +105,9 @@ def video_clip(video: Path, timed: Timed | None, start: str | float | None, alon
     start_s = _video_start_s(timed, stamp_s, duration_s, alone)
     if start_s is None:
         raise UserError(f"nothing says where in {timed.log.path} {video.name} starts: {_ASK_START}")
-    if timed.log.covers == "flight" and not timed.log.simulated:
+    other_length = abs(timed.last_s - timed.first_s - duration_s) > _SAME_LENGTH_S
+    is_inferred = timed.log.covers == "flight" or (other_length and start_s != 0)
+    if is_inferred and not timed.log.simulated:
         late_s = start_s - timed.first_s
         logger.info(
             "%s starts %.1f s into %s; --video-start changes that", video.name, late_s, timed.log.path.name
@@ -123,8 +128,10 @@ def _video_start_s(timed: Timed, stamp_s: float, duration_s: float, alone: bool)
         return None
     if log.covers == "video" or (log.covers == "table" and timed.first_s < np.nan_to_num(duration_s, nan=60)):
         return 0.0
-    same_length = abs(timed.last_s - timed.first_s - duration_s) < _SAME_LENGTH_S
-    return timed.first_s if log.covers == "table" or log.simulated or same_length else None
+    spare_s = timed.last_s - timed.first_s - duration_s
+    if log.covers == "table":
+        return None if spare_s > _WHOLE_FLIGHT_SPARE_S else timed.first_s
+    return timed.first_s if log.simulated or abs(spare_s) < _SAME_LENGTH_S else None
 
 
 def _stamp_and_duration(video: Path) -> tuple[float, float]:
@@ -144,7 +151,7 @@ def picture_clips(
     source: Path, pictures: Sequence[Path], log: PoseLog, start: str | float | None
 ) -> list[Clip]:
     if log.images:
-        rows = _rows_by_name(pictures, log)
+        rows = rows_by_name(pictures, log)
     elif log.covers == "table" and len(log.rows) == len(pictures):
         rows = log.rows.copy()
     else:
@@ -169,27 +176,6 @@ def picture_clips(
         )
         for index, (path, time_s) in enumerate(zip(pictures, times_s, strict=True))
     ]
-
-
-def _rows_by_name(pictures: Sequence[Path], log: PoseLog) -> Rows:
-    """Match on as much of each path as the table gives, since camera folders reuse file names."""
-    index: dict[tuple[str, ...], int] = {}
-    for number, image in enumerate(log.images):
-        parts = tuple(part.casefold() for part in PureWindowsPath(image).parts)
-        for start in range(len(parts)):
-            index.setdefault(parts[start:], number)
-    rows = make_rows(len(pictures))
-    for number, path in enumerate(pictures):
-        parts = tuple(part.casefold() for part in path.parts)
-        keys = [*(parts[start:] for start in range(len(parts))), (path.stem.casefold(),)]
-        found = next((index[key] for key in keys if key in index), None)
-        if found is not None:
-            rows[number] = log.rows[found]
-    if log.knows("lat") and np.isnan(rows["lat"]).all():
-        raise UserError(
-            f"{log.path} gives no position for {pictures[0].name} or the rest: check its image column"
-        )
-    return rows
 
 
 def _clips_by_time(

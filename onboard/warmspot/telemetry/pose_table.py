@@ -38,6 +38,8 @@ _LIMITS = {
     "yaw_deg": (-360, 720), "pitch_deg": (-180, 180), "roll_deg": (-360, 360),
     "takeoff_lat": (-90, 90), "takeoff_lon": (-180, 180), "gps_sigma_m": (0, 1e7), "zoom": (0.5, 200),
 }  # fmt: skip
+_FAR_DEG = 0.5
+_CLEAR_CLIMB_M = 30
 _ALWAYS_WRITTEN = COLUMNS[:9]
 
 
@@ -86,14 +88,39 @@ def check_rows(table: Table, rows: Rows) -> None:
             raise table.fault(row, f"{name} is {rows[name][row]:g}, outside {low} to {high}: {cure}")
     rows["lon"][rows["lon"] > 180] -= 360
     forget_missing_fixes(rows)
-    if _looks_swapped(rows):
+    if _velocity_looks_swapped(rows):
         raise UserError(
             f"{table.path}: the track runs east where the velocity says north, so lat and lon, or the two "
             "speeds, are swapped: correct the header"
         )
+    if _takeoff_looks_swapped(rows):
+        raise UserError(
+            f"{table.path}: lat and lon are swapped, or takeoff_lat and takeoff_lon: correct the header"
+        )
+    if _height_looks_like_feet(rows):
+        raise UserError(
+            f"{table.path}: the height changes 3.3 times as much as the altitude, so it is in feet: "
+            "say so in the header, as height_ft"
+        )
 
 
-def _looks_swapped(rows: Rows) -> bool:
+def _takeoff_looks_swapped(rows: Rows) -> bool:
+    as_written, swapped = (
+        np.hypot(rows[lat] - rows["takeoff_lat"], rows[lon] - rows["takeoff_lon"])
+        for lat, lon in (("lat", "lon"), ("lon", "lat"))
+    )
+    return bool(((as_written > _FAR_DEG) & (swapped < as_written / 10)).any())
+
+
+def _height_looks_like_feet(rows: Rows) -> bool:
+    known = np.isfinite(rows["height_m"] + rows["msl_m"])
+    height, msl_m = rows["height_m"][known], rows["msl_m"][known]
+    if len(height) < 3 or np.ptp(height) < _CLEAR_CLIMB_M:
+        return False
+    return bool(np.std(msl_m - height * METRES_PER_FOOT) < np.std(height) / 20)
+
+
+def _velocity_looks_swapped(rows: Rows) -> bool:
     rows = rows[:20_000]
     rows = rows[
         np.isfinite(rows["time_s"] + rows["lat"] + rows["lon"] + rows["north_m_s"] + rows["east_m_s"])

@@ -25,7 +25,7 @@ _NUMBER = r"([-+]?\d+(?:\.\d+)?)"
 _TIMECODE = re.compile(r"(\d+):(\d\d):(\d\d)[,.](\d{1,3})\s*-+>")
 _DATE = re.compile(r"(\d{4})[-./](\d\d?)[-./](\d\d?)[ t](\d\d?:\d\d:\d\d)(?:[.,](\d{3}))?")
 _LABELLED = re.compile(
-    rf"\b(l[ao]\w+ude|altitude|\w+_alt|gb_\w+|drone_yaw|dzoom_ratio|barometer|hb)\s*:\s*{_NUMBER}"
+    r"\b(l[ao]\w+ude|altitude|\w+_alt|gb_\w+|drone_yaw|dzoom_ratio|barometer|hb)\s*:\s*([-+]?\d+(?:[.,]\d+)?)"
 )
 _FIX = re.compile(rf"(?:gps|rtk)\s*\(\s*{_NUMBER}\s*,\s*{_NUMBER}\s*,\s*{_NUMBER}\s*(m?)\s*\)")
 _HOME = re.compile(rf"home\s*\(\s*{_NUMBER}\s*,\s*{_NUMBER}")
@@ -129,7 +129,7 @@ def _whole(blocks: Iterable[str]) -> Iterator[str]:
 
 
 def _fields(block: str) -> dict[str, str]:
-    labelled = dict(_LABELLED.findall(block))
+    labelled = {label: value.replace(",", ".") for label, value in _LABELLED.findall(block)}
     fields = {_LABELS[label]: value for label, value in labelled.items() if label in _LABELS}
     if "altitude" in labelled:
         # The Air 2's dialect, which has SrtCnt, counts from take-off. The Mavic 2's counts from sea level.
