@@ -52,7 +52,10 @@ class Entry:
 
 
 class Journal:
-    def __init__(self, folder: Path, flight: int | None = None, *, read_only: bool = False) -> None:
+    def __init__(
+        self, folder: Path, flight: int | None = None, *, read_only: bool = False, boot: int = 0
+    ) -> None:
+        """`boot` stands for this start of the computer. A flight does not go on into another."""
         self.sequence = 0
         self._lock = threading.RLock()
         self._entries: dict[str, Entry] = {}
@@ -71,7 +74,8 @@ class Journal:
         meta: dict[str, int] = dict(rows.get("meta", []))
         self.flight = meta.get("flight") or flight or _new_flight()
         if not read_only:
-            self._claim_flight()
+            self._file.stage("meta", "boot", boot)
+            self._claim_flight(rebooted="flight" in meta and meta.get("boot", 0) != boot)
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -176,9 +180,10 @@ class Journal:
         with self._lock:
             self._file.close()
 
-    def _claim_flight(self) -> None:
+    def _claim_flight(self, rebooted: bool) -> None:
         # Hit numbers may have been sent that the file knows nothing of. A new flight id keeps them unique.
-        if self._file.behind:
+        # After a reboot nothing shows that they were not: a read-only disk takes no mark.
+        if self._file.behind or rebooted:
             self.flight = _new_flight()
         self._file.stage("meta", "flight", self.flight)
         self._file.commit()

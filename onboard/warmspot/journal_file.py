@@ -1,6 +1,8 @@
 """The journal's SQLite file. Rows that the disk refuses wait in memory and go with the next write."""
 
+import hashlib
 import logging
+import os
 import sqlite3
 from contextlib import suppress
 from pathlib import Path
@@ -10,6 +12,7 @@ from warmspot.errors import UserError
 
 log = logging.getLogger(__name__)
 
+MEMORY_DISK = Path("/dev/shm")
 FORMAT_VERSION = 1
 APPLICATION_ID = int.from_bytes(b"WSPJ")
 SCHEMA = f"""
@@ -37,12 +40,14 @@ class JournalFile:
         self._read_only = read_only
         self._db: sqlite3.Connection | None = None
         self._waiting: dict[str, dict[Row, Any]] = {table: {} for table in TABLES}
-        # Exists while survivors have been sent that the file lacks. Being empty, it fits on a full disk.
-        self._behind = path.with_name(path.name + ".behind")
+        # They exist while survivors have been sent that the file lacks. Being empty, the first fits on a
+        # full disk. The second is for a read-only one.
+        name = hashlib.sha256(bytes(path.resolve())).hexdigest()[:16]
+        self._marks = (path.with_name(path.name + ".behind"), MEMORY_DISK / f"warmspot-{name}.behind")
 
     @property
     def behind(self) -> bool:
-        return self._behind.exists()
+        return any(os.path.lexists(mark) for mark in self._marks)
 
     def load(self) -> dict[str, list[Row]]:
         """Every row but the thumbnails. A writer whose file is out of reach starts empty."""
@@ -78,8 +83,9 @@ class JournalFile:
         for waiting in self._waiting.values():
             waiting.clear()
         self.fault = None
-        with suppress(OSError):
-            self._behind.unlink()
+        for mark in self._marks:
+            with suppress(OSError):
+                mark.unlink()
 
     def thumbnail(self, survivor_id: str) -> bytes | None:
         jpeg: bytes | None = self._waiting["thumbnails"].get((survivor_id,))
@@ -132,9 +138,10 @@ class JournalFile:
         if self.fault is None:
             log.error("cannot write %s: %s", self._path, error)
         self.fault = f"the journal cannot be written ({error}), so hits are held in memory: free the disk"
-        if self._waiting["survivors"]:
+        for mark in self._marks if self._waiting["survivors"] else ():
             with suppress(OSError):
-                self._behind.touch()
+                mark.touch()
+                break
 
     def _set_aside(self) -> None:
         number = len(list(self._path.parent.glob(f"damaged-*-{self._path.name}"))) + 1

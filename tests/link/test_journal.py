@@ -131,6 +131,25 @@ def test_ids_that_only_memory_knew_are_not_used_again(folder, keep):
     assert keep(Journal(folder)).flight == again.flight
 
 
+@pytest.mark.parametrize("rebooted", [False, True])
+def test_nor_after_a_disk_that_took_no_mark(folder, keep, monkeypatch, tmp_path, rebooted):
+    monkeypatch.setattr("warmspot.journal_file.MEMORY_DISK", tmp_path)
+    Journal(folder, FLIGHT, boot=1).close()
+    journal = Journal(folder, boot=1)
+    assert journal.flight == FLIGHT
+    with full_disk():
+        folder.rename(tmp_path / "unplugged")
+        journal.put([survivor()])
+        journal.close()
+    (tmp_path / "unplugged").rename(folder)
+    (mark,) = tmp_path.rglob("*.behind")
+    if rebooted:
+        mark.unlink()
+    again = keep(Journal(folder, boot=1 + rebooted))
+    assert again.flight != FLIGHT
+    assert keep(Journal(folder, boot=1 + rebooted)).flight == again.flight
+
+
 def test_a_restart_on_a_full_disk_goes_on_in_memory_under_a_new_id(folder, keep):
     Journal(folder, FLIGHT).close()
     with full_disk():

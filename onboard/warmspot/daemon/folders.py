@@ -4,6 +4,7 @@ import errno
 import os
 import re
 import sys
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
@@ -46,6 +47,11 @@ def stamp_flight(folder: Path, origin: Origin) -> None:
     """The origin is part of it so that a real flight never goes on from a bench test."""
     with suppress(OSError):
         (folder / _STAMP_NAME).write_bytes(_stamp(origin))
+
+
+def boot_number() -> int:
+    """Differs after each start of the computer."""
+    return zlib.crc32(_read(_BOOT_ID))
 
 
 def _stamp(origin: Origin) -> bytes:

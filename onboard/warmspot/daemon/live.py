@@ -15,7 +15,7 @@ from pathlib import Path
 from warmspot.config import Config
 from warmspot.daemon import systemd
 from warmspot.daemon.flight import Flight
-from warmspot.daemon.folders import choose_flight, claim, flight_folders, stamp_flight
+from warmspot.daemon.folders import boot_number, choose_flight, claim, flight_folders, stamp_flight
 from warmspot.daemon.health import HealthReporter
 from warmspot.daemon.live_detector import LiveDetector
 from warmspot.daemon.live_poses import LivePoses
@@ -57,7 +57,7 @@ class _Daemon:
         folder, earlier = (config.out, None) if config.out else choose_flight(config.flights, origin)
         stack.enter_context(claim(folder))
         stamp_flight(folder, origin)
-        journal = stack.enter_context(closing(Journal(folder)))
+        journal = stack.enter_context(closing(Journal(folder, boot=boot_number())))
         if earlier:
             journal.carry_over(earlier)
         others = [] if config.out else [each for each in flight_folders(config.flights) if each != folder]
