@@ -1,5 +1,6 @@
 """The service's own script and launch file, on the real roslaunch."""
 
+import os
 import signal
 import socket
 import subprocess
@@ -7,15 +8,17 @@ import xmlrpc.client
 from contextlib import closing
 from pathlib import Path
 
+import pytest
+
 from tests.dji.stage import NODE, ROSMASTER
 from tests.link.peer import free_port, wait_for
-from warmspot.doctor.ros import check_ros
+from warmspot.doctor.ros import FIREWALL_SETTING, check_ros
 from warmspot.telemetry.dji_ros.link import DjiPoses
 
 SCRIPT = Path(__file__).parents[2] / "deploy/device/bin/dji-node"
 
 
-def test_it_starts_the_node_with_its_settings_on_loopback_only(need, tmp_path):
+def test_it_starts_the_node_with_its_settings_on_loopback_only(need, tmp_path, monkeypatch):
     need(ROSMASTER, "run `make tools`")
     package = tmp_path / "dji_osdk_ros"
     package.mkdir()
@@ -39,6 +42,9 @@ def test_it_starts_the_node_with_its_settings_on_loopback_only(need, tmp_path):
     with subprocess.Popen([SCRIPT], env=environment) as service, closing(DjiPoses(url, poses.append)):
         try:
             wait_for(lambda: poses, 60)
+            # rosout is a real C++ node, and no firewall is hiding its port.
+            wait_for(lambda: "can stop DJI's node" in check_ros(url).text)
+            monkeypatch.setenv(FIREWALL_SETTING, str(os.getuid()))
             assert check_ros(url).result == "ok"
             _, _, settings = xmlrpc.client.ServerProxy(f"http://127.0.0.1:{port}").getParam(
                 "/t", "/vehicle_node"
@@ -46,3 +52,24 @@ def test_it_starts_the_node_with_its_settings_on_loopback_only(need, tmp_path):
         finally:
             service.send_signal(signal.SIGINT)
     assert (settings["app_id"], settings["enc_key"], settings["align_time"]) == (1234567, "00e1", False)
+
+
+@pytest.mark.parametrize(
+    ("present", "options", "status", "calls"),
+    [
+        (False, [], 0, ["--check", "--insert"]),
+        (True, [], 0, ["--check"]),
+        (False, ["--check"], 1, ["--check"]),
+        (True, ["--check"], 0, ["--check"]),
+    ],
+)
+def test_the_firewall_rule_is_added_once_and_a_check_adds_none(tmp_path, present, options, status, calls):
+    iptables = tmp_path / "iptables"
+    iptables.write_text(f'#!/bin/sh\necho "$2"\n[ "$2" = --insert ] || exit {int(not present)}\n')
+    iptables.chmod(0o755)
+    command, environment = (
+        [SCRIPT.with_name("dji-firewall"), "someone", *options],
+        {"PATH": f"{tmp_path}:/bin"},
+    )
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert (done.returncode, done.stdout.split()) == (status, calls)

@@ -161,6 +161,6 @@ def test_the_kernels_socket_tables_are_read_right(tmp_path, monkeypatch):
         "00000000000000000000000000000000:0007 0:0 0A",  # ::
     ]
     table = tmp_path / "tcp"
-    table.write_text("\n".join(["header", *(f"0: {row} 0" for row in rows)]))
+    table.write_text("\n".join(["header", *(f"0: {row} 0:0 0:0 0 998 0 5" for row in rows)]))
     monkeypatch.setattr(ros, "SOCKET_TABLES", (table, tmp_path / "no IPv6"))
-    assert ros.ports_open_to_the_network() == {2, 3, 7}
+    assert ros.ports_open_to_the_network() == dict.fromkeys([2, 3, 7], "998")

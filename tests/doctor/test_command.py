@@ -74,6 +74,14 @@ def test_an_exposed_master_or_service_port_fails(m210, monkeypatch, tmp_path):
         assert finding.result == "fail"
         assert f"port {port}:" in finding.text
 
+    # A C++ node opens this port whatever it is told, so only the firewall can hide it.
+    (port,) = Master(m210.url).node_ports()
+    changed.write_text(real.replace(f"0100007F:{port:04X}", f"00000000:{port:04X}"))
+    assert f"stop DJI's node by port {port}:" in ros.check_ros(m210.url).text
+    for uid, result in ((os.getuid() + 1, "fail"), (os.getuid(), "ok")):
+        monkeypatch.setenv(ros.FIREWALL_SETTING, str(uid))
+        assert ros.check_ros(m210.url).result == result
+
 
 def test_with_no_ros_each_failure_names_its_cure(warmspot, tmp_path):
     url = f"ros://127.0.0.1:{free_port(socket.SOCK_STREAM)}"

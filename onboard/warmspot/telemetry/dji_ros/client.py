@@ -167,6 +167,11 @@ class Master:
 
     def service_ports(self) -> set[int]:
         """Where the nodes take requests, flight control among them. A node has one port for them all."""
-        services = self._call(self.port, "getSystemState")[2]
-        one_for_each_node = {nodes[-1]: name for name, nodes in services}
-        return {self._port_of("lookupService", name) for name in one_for_each_node.values()}
+        return {self._port_of("lookupService", name) for name in self._a_service_by_node().values()}
+
+    def node_ports(self) -> set[int]:
+        """Where the same nodes take XML-RPC calls, one of which shuts them down."""
+        return {self._port_of("lookupNode", node) for node in self._a_service_by_node()}
+
+    def _a_service_by_node(self) -> dict[str, str]:
+        return {nodes[-1]: name for name, nodes in self._call(self.port, "getSystemState")[2]}
