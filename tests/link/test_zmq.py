@@ -1,6 +1,7 @@
 """The ZMQ link over real sockets on loopback."""
 
 import json
+import time
 from contextlib import closing
 
 import pytest
@@ -15,7 +16,7 @@ from warmspot.errors import UserError
 from warmspot.journal import Journal
 from warmspot.link.links import Links
 from warmspot.link.settings import LinkSettings
-from warmspot.link.zmq import follower, wire
+from warmspot.link.zmq import connection, wire
 from warmspot.link.zmq.address import Address
 from warmspot.link.zmq.client import Client
 from warmspot.link.zmq.receiver import ZmqReceiver
@@ -213,14 +214,19 @@ def test_the_ground_drops_and_counts_bad_records_and_takes_the_rest(address, imp
     assert (sink.changes, receiver.dropped) == ([survivor(flight=FLIGHT)], len(bad))
 
 
-def test_health_comes_again_after_a_frame_too_long_to_read(address, impostor, keep, monkeypatch):
-    monkeypatch.setattr(follower, "SILENCE_S", 1.0)
+def test_a_frame_too_long_to_read_is_counted_and_health_comes_again(address, impostor, keep):
     (publisher, answer_until), sink = impostor, MemorySink()
-    keep(ZmqReceiver(address.records, sink))
+    receiver = keep(ZmqReceiver(address.records, sink))
     answer_until(lambda: publisher.send_multipart(wire.frames_of(health())) or sink.healths)
     publisher.send_multipart([b"health", bytes(wire.MAX_FRAME_BYTES + 1)])
     later = health(aircraft="later")
     answer_until(lambda: publisher.send_multipart(wire.frames_of(later)) or later in sink.healths)
+    assert receiver.dropped == 1
+
+    publisher.close(0)  # a connection that only ends is no bad message
+    end_s = time.monotonic() + 3 * connection.RETRY_SHOWN_S
+    answer_until(lambda: time.monotonic() > end_s)
+    assert receiver.dropped == 1
 
 
 def test_a_busy_port_is_refused(links, journal, address):

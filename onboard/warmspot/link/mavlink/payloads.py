@@ -8,7 +8,7 @@ from struct import Struct
 from typing import get_args
 
 from warmspot.link.mavlink.tunnel import BODY_BYTES, Kind, Parcel
-from warmspot.records import Aircraft, Alarm, Coverage, Health, Origin, Status, Survivor, Verdict
+from warmspot.records import TILE_CELLS, Aircraft, Alarm, Coverage, Health, Origin, Status, Survivor, Verdict
 
 MALFORMED = (ValueError, IndexError, struct.error)
 
@@ -223,7 +223,7 @@ def unpack_tile(parcel: Parcel) -> Coverage:
         cell_m=round(cell_m, 3),
         tile_east=east,
         tile_north=north,
-        percent=[PERCENT_LEVELS[levels >> 3 * index & 7] for index in range(256)],
+        percent=[PERCENT_LEVELS[levels >> 3 * index & 7] for index in range(TILE_CELLS**2)],
     )
 
 

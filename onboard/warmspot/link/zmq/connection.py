@@ -1,8 +1,11 @@
 """A client's two sockets to one aircraft."""
 
+import time
 from contextlib import suppress
+from uuid import uuid4
 
 import zmq
+from zmq.utils.monitor import recv_monitor_message
 
 from warmspot.errors import UserError
 from warmspot.link.zmq import wire
@@ -10,6 +13,32 @@ from warmspot.link.zmq.address import Address
 from warmspot.link.zmq.keys import Keys
 
 RECONNECT_MS = 250
+RETRY_SHOWN_S = 0.5
+
+
+class _CutWatch:
+    """libzmq cuts a connection at a frame that is too long to read, and does not say why.
+
+    But after any loss other than the peer's breach of the protocol, it announces another try at once.
+    """
+
+    def __init__(self, socket: wire.Socket) -> None:
+        self._socket, address = socket, f"inproc://{uuid4()}"
+        self._events: wire.Socket = socket.context.socket(zmq.PAIR)
+        self._events.rcvhwm = 0  # a full queue would stop libzmq's own thread
+        self._events.connect(address)
+        socket.monitor(address, zmq.EVENT_DISCONNECTED | zmq.EVENT_CONNECT_RETRIED)
+        self._lost_s: float | None = None
+
+    def was_cut(self) -> bool:
+        while self._events.poll(0):
+            lost = recv_monitor_message(self._events)["event"] == zmq.EVENT_DISCONNECTED
+            self._lost_s = time.monotonic() if lost else None
+        return self._lost_s is not None and time.monotonic() - self._lost_s > RETRY_SHOWN_S
+
+    def close(self) -> None:
+        self._socket.monitor(None)
+        self._events.close(0)
 
 
 class Connection:
@@ -27,6 +56,7 @@ class Connection:
         self._context: zmq.Context[wire.Socket] = zmq.Context()
         self._dealers: dict[wire.Socket, bytes | None] = {}
         self._subscriber: wire.Socket | None = None
+        self._watches: list[_CutWatch] = []
         try:
             self.reopen()
         except zmq.ZMQError as error:
@@ -35,6 +65,7 @@ class Connection:
 
     def reopen(self) -> None:
         """Drop whatever is in flight, so that no old reply can be taken for a new one."""
+        self._stop_watching()
         for socket in self._sockets():
             socket.close()
         self._subscriber = None
@@ -59,8 +90,17 @@ class Connection:
             self._keep(dealer)
         return published, dealer.recv_multipart()
 
+    def cuts(self) -> int:
+        """How many of the sockets met a frame that cannot be read. Only `reopen` mends them."""
+        return sum(watch.was_cut() for watch in self._watches)
+
     def close(self) -> None:
+        self._stop_watching()
         self._context.destroy()
+
+    def _stop_watching(self) -> None:
+        while self._watches:
+            self._watches.pop().close()
 
     def _keep(self, dealer: wire.Socket) -> None:
         key = self._dealers.pop(dealer)
@@ -68,6 +108,7 @@ class Connection:
             other.close()
         self._dealers = {dealer: key}
         self._subscriber = self._connect(zmq.SUB, self._address.records, key)
+        self._watches = [_CutWatch(socket) for socket in self._sockets()]
         for topic in self._topics:
             self._subscriber.subscribe(topic)
 

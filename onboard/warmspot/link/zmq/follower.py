@@ -14,8 +14,7 @@ from warmspot.records import Survivor, Verdict
 ASK_GAP_S = 0.5  # a lost last message leaves no gap to notice
 PATIENCE_S = (2.0, 3.0, 3.0, 10.0)  # by turns: the long wait lets a page cross a very slow link
 WAIT_S = 0.05
-# Health is published each second. libzmq never reconnects a subscriber that it cut for an oversized frame.
-SILENCE_S = 10.0
+SILENCE_S = 10.0  # health is published each second
 
 
 @dataclass
@@ -78,6 +77,9 @@ class Follower:
         if self._asked and now_s - self._asked_s > PATIENCE_S[self._timeouts % len(PATIENCE_S)]:
             self._timeouts += 1
             self._asked, self._broken, self.silent, self.caught_up = None, True, True, False
+        if cuts := self._connection.cuts():
+            self.dropped += cuts
+            self._asked, self._broken, self.caught_up = None, True, False
         if self._broken or (not self._asked and now_s - self._published_s > SILENCE_S):
             self._connection.reopen()
             self._broken, self._published_s = False, now_s
