@@ -51,7 +51,7 @@ class Detector:
 
     def check_polarity(self, prepared: Prepared, found: Boxes) -> None:
         """Keeps `looks_inverted` up to date. Now and then it takes as long as `find`."""
-        if self._polarity.is_due():
+        if self._polarity.is_due(found):
             self._polarity.weigh(found, self._boxes(prepared, -prepared.tensor(self.info.input_shape)))
 
     def _boxes(self, prepared: Prepared, tensor: NDArray[np.float32]) -> Boxes:
