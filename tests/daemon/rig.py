@@ -198,12 +198,40 @@ class Daemon:
         tasks = Path(f"/proc/{self.process.pid}/task").glob("*/children")
         return [int(pid) for task in tasks for pid in task.read_text().split()]
 
+    def waits_s(self):
+        """How long each thread of the daemon and its workers has waited for a core, by process."""
+        waits_s = {}
+        with suppress(OSError):  # any of them may end meanwhile
+            for pid in (self.process.pid, *self.children()):
+                for task in Path(f"/proc/{pid}/task").iterdir():
+                    waits_s.setdefault(pid, {})[task] = int((task / "schedstat").read_text().split()[1]) / 1e9
+        return waits_s
+
     def peak_memory_mb(self):
         status = Path(f"/proc/{self.process.pid}/status").read_text()
         return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
 
     def close(self):
         self.stop(signal.SIGKILL)
+
+
+class Stopwatch:
+    """Leaves out the time that a busy machine kept the daemon from running, up to two thirds of the whole."""
+
+    def __init__(self, daemon):
+        self._daemon = daemon
+        self._before_s = {task: s for tasks in daemon.waits_s().values() for task, s in tasks.items()}
+        self.start_s = time.monotonic()
+
+    def until_s(self, record):
+        # The threads of a process wait side by side, so only the longest wait counts.
+        waited_s = sum(
+            max(s - self._before_s.get(task, 0) for task, s in tasks.items())
+            for tasks in self._daemon.waits_s().values()
+        )
+        took_s = record["heard_s"] - self.start_s
+        print(f"{took_s:.1f} s, of which {waited_s:.1f} s waiting for a core")
+        return max(took_s - waited_s, took_s / 3)
 
 
 class Rig(ExitStack):

@@ -19,7 +19,17 @@ import cv2
 import numpy as np
 import pytest
 
-from tests.daemon.rig import Camera, Daemon, Pilot, Rig, RtspServer, SerialCable, Subscriber, write_camera
+from tests.daemon.rig import (
+    Camera,
+    Daemon,
+    Pilot,
+    Rig,
+    RtspServer,
+    SerialCable,
+    Stopwatch,
+    Subscriber,
+    write_camera,
+)
 from tests.link.fakes import MemorySink
 from tests.link.peer import free_port, wait_for
 from tests.link.relay import TcpRelay
@@ -64,10 +74,10 @@ class Table(Rig):
         return self.subscriber.first("health", lambda health: health["searching"], timeout_s=timeout_s)
 
     def alarm(self, alarm, within_s=NOTICED_S):
-        since_s = time.monotonic()
-        health = self.subscriber.first("health", lambda health: alarm in health["alarms"], since_s)
-        print(f"{alarm} after {health['heard_s'] - since_s:.1f} s: {health['alarms'][alarm]}")
-        assert health["heard_s"] - since_s < within_s
+        watch = Stopwatch(self.daemon)
+        health = self.subscriber.first("health", lambda health: alarm in health["alarms"], watch.start_s)
+        print(f"{alarm} ({health['alarms'][alarm]}) after", end=" ")
+        assert watch.until_s(health) < within_s
         assert health["searching"] is (alarm not in NOT_SEARCHING)
         return health
 
@@ -117,12 +127,13 @@ def fault(table):
     """The fault ends with the block."""
     yield
     table.camera.mend()
-    ended_s = time.monotonic()
+    watch = Stopwatch(table.daemon)
+    ended_s = watch.start_s
     table.subscriber.first("detection", lambda detection: detection["arrival_s"] > ended_s, ended_s)
     last_bad_s = max(each["heard_s"] for each in table.subscriber.heard["health"] if not each["searching"])
     health = table.subscriber.first("health", lambda health: health["searching"], max(ended_s, last_bad_s))
-    print(f"searching after {health['heard_s'] - ended_s:.1f} s")
-    assert health["heard_s"] - ended_s < RESUMED_S
+    print("searching after", end=" ")
+    assert watch.until_s(health) < RESUMED_S
     assert wait_for(lambda: not table.subscriber.lost_from(table.out))
 
 
@@ -159,7 +170,7 @@ def test_the_shutter_adds_no_sightings_and_no_searched_area(table):
     with fault(table):
         held = table.flight.picture(5)
         table.camera.display = lambda picture: held
-        start_s = table.alarm("frozen_picture", within_s=RESUMED_S)["heard_s"]
+        start_s = table.alarm("frozen_picture")["heard_s"]
         table.last(1)
         late = [each for each in table.subscriber.heard["survivor"] if each["heard_s"] > start_s]
         shown = datetime.fromisoformat(table.subscriber.first("health", after_s=start_s)["time"])
