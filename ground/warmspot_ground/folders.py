@@ -6,6 +6,7 @@ from pathlib import Path
 from warmspot.errors import UserError
 from warmspot.journal import JOURNAL_NAME, Journal
 from warmspot_ground.database import STATION_NAME
+from warmspot_ground.grouping import SEARCH_BREAK
 from warmspot_ground.store import Store
 
 
@@ -21,6 +22,18 @@ def read_folder(folder: Path) -> Store:
     store = Store()
     add_flight(folder, store)
     return store
+
+
+def refuse_earlier_search(folder: Path) -> None:
+    """Its searched area would pass for today's, but it may also be the first night of this search."""
+    if not (folder / STATION_NAME).is_file():
+        return
+    with closing(Store(folder, read_only=True)) as store:
+        silences_s = [flight.silent_s for flight in store.flights.by_number.values()]
+    if min(silences_s, default=0) > SEARCH_BREAK.total_seconds():
+        raise UserError(
+            f"{folder} holds an earlier search: give --out a new folder, or --out {folder} to carry it on"
+        )
 
 
 def add_flight(folder: Path, store: Store) -> None:

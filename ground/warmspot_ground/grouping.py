@@ -15,7 +15,7 @@ SAME_PERSON_M = 25.0
 CLOSING_VERDICTS = {"rejected", "reached"}
 SAME_SPOT_M = 3.0
 # A store may be used again for another search, and then the same spot holds another person.
-VERDICT_LIFE = timedelta(hours=12)
+SEARCH_BREAK = timedelta(hours=12)
 MOVING_M_S = 0.3
 CELL_M = 2 * SAME_PERSON_M
 
@@ -95,7 +95,7 @@ def _may_join(first: list[Survivor], second: list[Survivor], distance_m: float) 
     if first[0].origin != second[0].origin:
         return False
     for one, another in product(first, second):
-        if one.verdict != another.verdict and abs(one.last_seen - another.last_seen) > VERDICT_LIFE:
+        if one.verdict != another.verdict and abs(one.last_seen - another.last_seen) > SEARCH_BREAK:
             return False
     closed = [CLOSING_VERDICTS & {hit.verdict for hit in hits} for hits in (first, second)]
     if closed[0] == closed[1]:

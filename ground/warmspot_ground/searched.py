@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from warmspot.geo.grid import Grid
-from warmspot.records import TILE_CELLS, Coverage
+from warmspot.records import TILE_CELLS, Coverage, Origin
 from warmspot_ground.view import View
 
 SEARCHED_PERCENT = 50
@@ -82,6 +82,12 @@ class Searched:
         self.version = 0
         self._areas: dict[tuple[int, float, float, float], SearchedArea] = {}
         self._ranks: dict[tuple[int, int, int], int] = {}
+        self._origins: dict[int, Origin] = {}
+
+    def set_origin(self, flight: int, origin: Origin) -> None:
+        if self._origins.get(flight) != origin:
+            self._origins = self._origins | {flight: origin}
+            self.version += 1
 
     def add(self, tile: Coverage, rank: int) -> None:
         place = tile.tile_east, tile.tile_north
@@ -96,7 +102,7 @@ class Searched:
         self.version += 1
 
     def corners(self) -> list[tuple[float, float]]:
-        return [corner for area in list(self._areas.values()) for corner in area.corners()]
+        return [corner for area in self._counted() for corner in area.corners()]
 
     def survey(self, view: View) -> NDArray[np.uint8]:
         """The view as per cent searched, with `GAP` for gaps."""
@@ -106,7 +112,7 @@ class Searched:
         # A gap at the edge of the view depends on ground just outside it.
         margin = int(2 * reach + RAGGED_EDGE_M / pixel_m) + 3
         percent = np.zeros((height + 2 * margin, width + 2 * margin), np.uint8)
-        for area in list(self._areas.values()):
+        for area in self._counted():
             area.paint(percent, view.grown(margin / width, margin / height))
         missed = percent < SEARCHED_PERCENT
         enclosed = _depth(_depth(missed) <= reach) > reach + 1 + RAGGED_EDGE_M / pixel_m
@@ -120,6 +126,13 @@ class Searched:
         encoded = io.BytesIO()
         picture.save(encoded, "PNG", compress_level=3)
         return encoded.getvalue()
+
+    def _counted(self) -> list[SearchedArea]:
+        """A rehearsal searched nothing, so it is drawn only until there is a real flight."""
+        origins = self._origins
+        all_simulated = set(origins.values()) == {"simulated"}
+        areas = self._areas.copy().items()
+        return [area for (flight, *_), area in areas if all_simulated or origins.get(flight) != "simulated"]
 
 
 def _depth(mask: NDArray[np.bool_]) -> cv2.typing.MatLike:

@@ -54,6 +54,9 @@ class Store:
             self._refresh(id_)
         for _, rank, text in database.read("SELECT * FROM tiles"):
             self.searched.add(Coverage.model_validate_json(text), rank)
+        for flight in self.flights.by_number.values():
+            if flight.health:
+                self.searched.set_origin(flight.number, flight.health.origin)
 
     @property
     def station_id(self) -> int:
@@ -120,6 +123,7 @@ class Store:
     def show_health(self, health: Health, link: LinkName) -> None:
         with self.lock, suppress(*STORE_ERRORS):  # it is in memory by then, and nobody awaits its storing
             if self._plausible([health]):
+                self.searched.set_origin(health.flight, health.origin)
                 self.flights.hear(health)
 
     def mark_landed(self, number: int) -> None:
@@ -191,6 +195,7 @@ class Store:
         if id_ not in self._records:
             return
         _, record = self._records[id_]
+        self.searched.set_origin(record.flight, record.origin)
         review = self._reviews.get(id_, Review())
         pending = review.judged and review.verdict != record.verdict
         self._hits[id_] = Hit(

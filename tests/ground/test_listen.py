@@ -6,6 +6,7 @@ import pytest
 
 from tests.ground.world import aircraft, health, link_addresses, survivor, thumbnail, tile, unplaced
 from tests.link.peer import wait_for
+from warmspot_ground.folders import refuse_earlier_search
 from warmspot_ground.station import Station
 from warmspot_ground.terminal import Printer, describe
 
@@ -73,6 +74,15 @@ def test_a_mistake_gets_one_line(warmspot, tmp_path, arguments, cause):
     done = warmspot(*arguments, check=False, cwd=tmp_path)
     assert (done.returncode, done.stderr.count("\n")) == (1, 1)
     assert cause in done.stderr
+
+
+def test_an_earlier_search_is_never_carried_on_unasked(warmspot, store, tmp_path):
+    store.show_health(health(), "zmq")
+    refuse_earlier_search(tmp_path / "station")  # a restart in the middle of a search
+    store.flights.get(1).heard_s -= 13 * 3600
+    store.flights.save([1])
+    done = warmspot("ground", "--mavlink", link_addresses("mavlink")[1], check=False, cwd=tmp_path)
+    assert "holds an earlier search" in done.stderr
 
 
 def test_only_the_page_needs_the_extra(store, tmp_path):

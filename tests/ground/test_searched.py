@@ -1,9 +1,12 @@
+from contextlib import closing
+
 import numpy as np
 import pytest
 
-from tests.ground.world import place, tile
+from tests.ground.world import health, place, survivor, tile
 from warmspot.geo.grid import Grid
 from warmspot_ground.searched import GAP, Searched
+from warmspot_ground.store import Store
 from warmspot_ground.view import View
 
 
@@ -41,3 +44,19 @@ def test_a_missed_strip_is_a_gap_and_the_ground_outside_is_not():
 def test_flights_do_not_add_up_and_old_revisions_do_not_count():
     tiles = [tile(percent=60, revision=2), tile(percent=90), tile(percent=70, flight=2)]
     assert readings(tiles, [place(40, 40)], [place(0, 0), place(80, 80)]) == [70]
+
+
+@pytest.mark.parametrize("hits", [[], [survivor(origin="simulated")]], ids=["health", "hit"])
+def test_a_rehearsal_shades_no_ground_in_a_real_search(tmp_path, hits):
+    def best(store):
+        return store.searched.survey(View.around([place(0, 0), place(80, 80)], 1.5, 50)).max()
+
+    with closing(Store(tmp_path)) as store:
+        store.store_coverage([tile(percent=80)], "zmq")
+        store.store_survivors(hits, "zmq") if hits else store.show_health(health(origin="simulated"), "zmq")
+        assert best(store) == 80
+        store.show_health(health(flight=2), "zmq")
+        assert best(store) == 0
+        store.store_coverage([tile(percent=60, flight=2)], "zmq")
+    with closing(Store(tmp_path)) as store:
+        assert best(store) == 60

@@ -17,8 +17,9 @@ def ground(
     mavlink: options.Mavlink = None,
     zmq: options.Zmq = None,
     out: Annotated[
-        Path, typer.Option(metavar="DIR", help="The station's store. Use one for each search.")
-    ] = options.DEFAULT_FOLDER,
+        Path | None,
+        typer.Option(metavar="DIR", help="The station's store, one for each search. [default: station]"),
+    ] = None,
     flight: Annotated[
         list[Path] | None,
         typer.Option(metavar="DIR", help="Add what a flight's own folder holds. Repeatable."),
@@ -41,12 +42,15 @@ def ground(
 
     from warmspot_ground.basemap import Basemap
     from warmspot_ground.database import STATION_NAME
-    from warmspot_ground.folders import add_flight
+    from warmspot_ground.folders import add_flight, refuse_earlier_search
     from warmspot_ground.interrupt import wait_for_interrupt
     from warmspot_ground.page.server import Page
     from warmspot_ground.station import Station
     from warmspot_ground.terminal import Printer
 
+    if out is None and (mavlink or zmq):
+        refuse_earlier_search(options.DEFAULT_FOLDER)
+    out = out or options.DEFAULT_FOLDER
     if not (mavlink or zmq or flight or (out / STATION_NAME).exists()):
         raise UserError(
             "there is nothing to show: give --mavlink, --zmq, --flight or an earlier station's --out"
