@@ -80,6 +80,14 @@ def test_200_sightings_from_one_side_do_not_average_a_compass_bias_away(gap_s):
     assert found.radius_m > 8
 
 
+def test_noisy_sightings_from_a_hover_are_not_taken_for_parallax():
+    noise_deg = np.random.default_rng(0).normal(0, 0.5, (400, 2))
+    poses = [Pose(index, LAT, LON, 60, yaw, pitch - 45) for index, (yaw, pitch) in enumerate(noise_deg)]
+    truth = (LAT + 60 / NORTH_M, LON)
+    (found,) = locate_targets([Sighting("a", one, np.array([[320.0, 256]]), truth) for one in poses], CAMERA)
+    assert found.error_m < 1
+
+
 def test_a_zoom_column_is_allowed_for(tmp_path):
     path = table(tmp_path / "a.csv", Flight([Person(40 + 9j)], frames_per_s=1, zoom_at=lambda _: 2.0))
     header, *rows = path.read_text().splitlines()

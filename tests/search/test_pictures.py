@@ -85,10 +85,10 @@ def test_the_crew_round_a_parked_aircraft_raises_no_alert():
     assert [record.status for record in log.latest.values()] == ["candidate"]
 
 
-@pytest.mark.parametrize("codec_noise", [0, 2])
+@pytest.mark.parametrize("codec_noise", [0, 2, 12])
 def test_a_frozen_picture_adds_no_sightings_and_no_area(codec_noise):
     flight = Flight([Person(10 + 5j)], leg_m=60)
-    grey, boxes = flight.picture(0).clip(0, 250), flight.boxes(0)
+    grey, boxes = flight.picture(0).clip(0, 240), flight.boxes(0)
     flight.picture = lambda _: grey + flight.random.integers(0, codec_noise + 1, grey.shape, np.uint8)
     flight.boxes = lambda _: boxes
     log = fly(flight)
@@ -97,6 +97,13 @@ def test_a_frozen_picture_adds_no_sightings_and_no_area(codec_noise):
     states = {time_s: (step.searching, list(step.alarms)) for time_s, step in log.steps}
     assert states[1.0] == (True, [])  # no longer than a shutter yet
     assert states[2.0] == (False, ["frozen_picture"])
+
+
+def test_faint_ground_that_creeps_by_is_not_taken_for_a_frozen_picture():
+    flight = Flight(height_m=120, speed_m_s=1.2, leg_m=5, frames_per_s=30, textured=True)
+    picture = flight.picture
+    flight.picture = lambda t: picture(t) // 4
+    assert all(step.searching for _, step in fly(flight).steps)
 
 
 def test_a_slow_camera_in_a_fast_stream_counts_each_picture_once():
@@ -163,7 +170,7 @@ def test_an_aircraft_below_the_terrain_reports_no_position_and_the_cause(tmp_pat
     assert "below the assumed terrain (-20 m)" in survivor.no_position_cause
 
 
-@pytest.mark.parametrize("delay_s", [0.0, 0.3, 0.8])
+@pytest.mark.parametrize("delay_s", [-0.9, 0.0, 0.3, 2.0])
 def test_the_picture_delay_is_found_in_the_first_turn_and_corrects_earlier_markers(delay_s):
     flight = Flight(
         [Person(40, until_s=9)], leg_m=80, legs=2, delay_s=delay_s, textured=True, noise=np.full(6, 0.1)
@@ -171,7 +178,7 @@ def test_the_picture_delay_is_found_in_the_first_turn_and_corrects_earlier_marke
     search = new_search()
     (survivor,) = Log().fly(flight, search).confirmed
     assert search.delay_s == pytest.approx(delay_s, abs=0.05)
-    assert abs(place_of(survivor) - 40) < 0.5 + 3 * delay_s  # it was 10 m out for each second
+    assert abs(place_of(survivor) - 40) < 1 + abs(delay_s)  # it was 10 m out for each second
 
 
 def test_straight_flight_cannot_show_the_delay_and_does_not_pretend_to():

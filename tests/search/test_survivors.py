@@ -104,8 +104,10 @@ def test_misses_in_plain_view_count_against_a_target():
     assert flickering.status == "candidate"
 
 
-def test_a_blip_in_one_frame_of_video_is_not_recorded():
-    assert not fly(Flight([Person(40, from_s=4, until_s=4.03)], leg_m=80, frames_per_s=30)).latest
+@pytest.mark.parametrize("at_s", [4, 4.1])
+def test_a_blip_in_one_frame_of_video_is_not_recorded(at_s):
+    blip = Person(40, from_s=at_s - 0.01, until_s=at_s + 0.01)
+    assert not fly(Flight([blip], leg_m=80, frames_per_s=30)).latest
 
 
 def test_the_alert_confidence_is_a_setting():
@@ -168,8 +170,8 @@ def test_two_boxes_on_one_person_are_one_survivor():
 def test_the_thumbnail_is_the_best_view_and_says_where_the_box_is():
     flight = Flight([Person(40, score=0.6)], leg_m=80)
     boxes, picture = flight.boxes, flight.picture
-    flight.boxes = lambda t: boxes(t) * [1, 1, 1, 1, 1.5 if t == 5 else 1]
-    flight.picture = lambda t: picture(t) // (4 if t == 5 else 1)
+    flight.boxes = lambda t: boxes(t) * [1, 1, 1, 1, 1.5 if 5 <= t < 5.2 else 1]
+    flight.picture = lambda t: picture(t) // (4 if 5 <= t < 5.2 else 1)
     thumbnails = [jpeg for _, step in fly(flight).steps for jpeg in step.thumbnails.values()]
     best = Image.open(io.BytesIO(thumbnails[-1]))
     assert best.size == (96, 96)

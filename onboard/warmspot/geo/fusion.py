@@ -8,13 +8,13 @@ interacting multiple model (Blom and Bar-Shalom, 1988).
 
 import math
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
 from warmspot.geo.budget import DELAY, DRIFT_S, HEIGHT, SOURCES, Budget
 from warmspot.geo.grid import Array
-from warmspot.geo.view import Fixes
+from warmspot.geo.view import Fixes, View
 
 STILL, WALKER = 0, 1
 # Frames closer than this share their telemetry and their noise, so each counts as part of a view.
@@ -24,20 +24,17 @@ GATE = 16.0  # squared sigmas; a true match lies outside once in 3,000
 PLACE, _VELOCITY = slice(0, 2), slice(2, 4)
 _SHARED, _DRIFTING = slice(4, 4 + SOURCES), slice(4 + SOURCES, 4 + 2 * SOURCES)
 ERRORS = slice(_SHARED.start, _DRIFTING.stop)
+_HEIGHTS = slice(_SHARED.start + HEIGHT, None, SOURCES)  # the shared and the drifting one
 _STATES = 4 + 2 * SOURCES
 _ALL, _XY = np.arange(_STATES), np.arange(2)
 _WALK_M_S = 1.1  # one sigma on each axis
 _COURSE_S = 40.0  # how long a walker keeps a course
 _SWITCH_S = np.array([600.0, 600.0])  # mean time until the still start to walk, and walkers stop
+# A hover stays this near its own mean place over the last few seconds, gusts and GPS noise included.
+_HOVER_M, _WAKE_S = 3.0, 3.0
+_FOLLOWING_M_S = 1.0
+_RANGE_RATIOS = 0.5, 5.0  # the GPS's share of the noise does not shrink with the range
 _MARGIN = 1.05  # real errors have longer tails than a Gaussian's
-
-
-class Clue(NamedTuple):
-    """A measurement of the sensor errors themselves: their weighted sum."""
-
-    weights: Array  # (SOURCES,)
-    value: float
-    sigma: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,12 +44,15 @@ class Estimates:
     chance: Array  # (N, 2)
     misfit_m2: Array  # (N,) recent squared distance of fixes that the error budget cannot explain
     prior_sigma: Array  # (N, 2 * SOURCES) of the shared and the drifting errors
+    wake: Array  # (N, 3) the camera's mean place over the last few fixes
+    last_effect: Array  # (N, 2, SOURCES) of the errors on the last fix
 
     def __getitem__(self, rows: Array | slice | list[int]) -> Self:
-        return type(self)(*(part[rows] for part in self._parts()))
+        return type(self)(*[part[rows] for part in self._parts()])
 
     def _parts(self) -> tuple[Array, ...]:
-        return self.mean, self.covariance, self.chance, self.misfit_m2, self.prior_sigma
+        viewpoint = self.wake, self.last_effect
+        return self.mean, self.covariance, self.chance, self.misfit_m2, self.prior_sigma, *viewpoint
 
     @classmethod
     def join(cls, parts: list[Self]) -> Self:
@@ -97,7 +97,8 @@ def start(fixes: Fixes, budget: Budget, walking: float) -> Estimates:
     blend[:, PLACE] = -_observation(fixes)
     covariance = (blend * variance[:, None]) @ blend.mT
     covariance[:, PLACE, PLACE] += fixes.noise
-    return _both(fixes.points[:, :2], covariance, variance, walking)
+    wake = np.tile(_wake(fixes.view, fixes.view.velocity * _WAKE_S), (len(variance), 1))
+    return _both(fixes.points[:, :2], covariance, variance, walking, (wake, fixes.effect))
 
 
 def recall(place: Array, radius_m: float, budget: Budget, walking: float) -> Estimates:
@@ -111,7 +112,8 @@ def recall(place: Array, radius_m: float, budget: Budget, walking: float) -> Est
     covariance[_XY, gps] = covariance[gps, _XY] = -budget.shared[_XY] * budget.shared[_XY].clip(
         max=0.9 * sigma_m
     )
-    return _both(place[None], covariance[None], variance[None], walking)
+    unknown = np.full((1, 3), np.inf), np.zeros((1, 2, SOURCES))
+    return _both(place[None], covariance[None], variance[None], walking, unknown)
 
 
 def predict(estimates: Estimates, gap_s: Array, budget: Budget, may_switch: bool = True) -> Estimates:
@@ -144,7 +146,8 @@ def predict(estimates: Estimates, gap_s: Array, budget: Budget, may_switch: bool
     covariance[:, WALKER, _XY + 2, _XY] += linked
     prior_sigma = estimates.prior_sigma.copy()
     prior_sigma[:, SOURCES:] = np.maximum(prior_sigma[:, SOURCES:], budget.drifting)
-    return Estimates((step @ mean[..., None])[..., 0], covariance, chance, estimates.misfit_m2, prior_sigma)
+    mean = (step @ mean[..., None])[..., 0]
+    return replace(estimates, mean=mean, covariance=covariance, chance=chance, prior_sigma=prior_sigma)
 
 
 def expect(estimates: Estimates, like: Fixes) -> tuple[Array, Array]:
@@ -152,6 +155,12 @@ def expect(estimates: Estimates, like: Fixes) -> tuple[Array, Array]:
     observe = _observation(like)[:, None]
     spread = observe @ estimates.covariance @ observe.mT + like.noise[:, None]
     return (observe @ estimates.mean[..., None])[..., 0], spread
+
+
+def range_ratio(estimates: Estimates, fixes: Fixes) -> Array:
+    """(N, 2) the range that parallax has shown, over that of the fix."""
+    below_m = np.maximum(fixes.view.eye[2] - fixes.points[:, 2:], fixes.view.clearance_m)
+    return np.asarray(1 - estimates.mean[..., _HEIGHTS].sum(axis=-1) / below_m)
 
 
 def surprise(miss: Array, spread: Array) -> tuple[Array, Array]:
@@ -164,9 +173,12 @@ def surprise(miss: Array, spread: Array) -> tuple[Array, Array]:
 
 
 def update(estimates: Estimates, fixes: Fixes, weight: float) -> Estimates:
+    covariance = _without_false_parallax(estimates, fixes)
     observe = _observation(fixes)[:, None]
-    shared = estimates.covariance @ observe.mT
-    own, noise = observe @ shared, fixes.noise[:, None]
+    shared = covariance @ observe.mT
+    # A fix's noise is of angles, so it grows with the range, which parallax may have corrected.
+    farther = range_ratio(estimates, fixes).clip(*_RANGE_RATIOS)
+    own, noise = observe @ shared, fixes.noise[:, None] * farther[..., None, None] ** 2
     miss = fixes.points[:, None, :2] - (observe @ estimates.mean[..., None])[..., 0]
     squared = np.where(estimates.chance > 0, surprise(miss, own + noise)[0], np.inf).min(axis=1)
     # A wild fix hardly moves the marker, but a run of them widens its radius.
@@ -178,51 +190,44 @@ def update(estimates: Estimates, fixes: Fixes, weight: float) -> Estimates:
 
     spread = (own + noise / weight) * doubt
     gain = shared @ np.linalg.inv(spread)
-    density = surprise(miss, spread)[1]
+    density = surprise(miss, spread)[1] + 2 * np.log(farther)
     chance = estimates.chance * np.exp(np.maximum(density - density.max(axis=1, keepdims=True), -30))
-    covariance = estimates.covariance - gain @ shared.mT
+    covariance = covariance - gain @ shared.mT
     return Estimates(
         estimates.mean + (gain @ miss[..., None])[..., 0],
         (covariance + covariance.mT) / 2,
         chance / chance.sum(axis=1, keepdims=True),
         misfit_m2,
         estimates.prior_sigma,
+        _wake(fixes.view, (fixes.view.eye - estimates.wake) * (1 - weight * VIEW_S / _WAKE_S)),
+        fixes.effect,
     )
 
 
-def inform(estimates: Estimates, clue: Clue) -> Estimates:
-    weights = np.concatenate([np.zeros(_SHARED.start), clue.weights, clue.weights])
-    return _measure(estimates, weights, clue.value, clue.sigma)
+def _without_false_parallax(estimates: Estimates, fixes: Fixes) -> Array:
+    """The covariance, swung round to the new ray wherever the camera has kept station on the target.
+
+    In a hover, or behind a walker, rays differ only by noise or by the target's own steps. They all meet at
+    the camera, so taken for parallax they would draw the marker up the ray, to a confident place beneath it.
+    """
+    hovering = np.linalg.norm(fixes.view.eye - estimates.wake, axis=1) < _HOVER_M
+    gaining_m_s = np.hypot(*(fixes.view.velocity[:2] - estimates.velocity).T)
+    pace_sigma_m_s = np.sqrt(estimates.covariance[:, WALKER, _VELOCITY.start, _VELOCITY.start])
+    following = gaining_m_s < _FOLLOWING_M_S + 2 * pace_sigma_m_s
+    kept = np.array([hovering, hovering | following]).T
+    if not kept.any():
+        return estimates.covariance
+    change = fixes.effect - estimates.last_effect
+    change[..., DELAY] = 0  # this one shows in a pan, from any viewpoint
+    swing = np.zeros(estimates.covariance.shape)
+    swing[..., _ALL, _ALL] = 1
+    swing[:, :, PLACE, _SHARED] = swing[:, :, PLACE, _DRIFTING] = -change[:, None] * kept[..., None, None]
+    return np.asarray(swing @ estimates.covariance @ swing.mT)
 
 
-def retime(estimates: Estimates, change_s: float, sigma_s: float) -> Estimates:
-    """The picture delay in use has changed by `change_s`, and is now known to `sigma_s`."""
-    index = _SHARED.start + DELAY
-    weights = np.eye(_STATES)[index]
-    # Only what is new may be counted: the filter has had the earlier estimate already.
-    known_s = estimates.prior_sigma[:, DELAY].max()
-    gained = max(sigma_s**-2 - known_s**-2, known_s**-2 * (abs(change_s) > known_s), 1e-6)
-    revised = _measure(
-        replace(estimates, mean=estimates.mean + change_s * weights), weights, 0.0, gained**-0.5
-    )
-    prior_sigma = estimates.prior_sigma.copy()
-    prior_sigma[:, DELAY] = (known_s**-2 + gained) ** -0.5
-    return replace(revised, prior_sigma=prior_sigma)
-
-
-def widened(estimates: Estimates, by_m: float) -> Estimates:
-    covariance = estimates.covariance.copy()
-    covariance[..., _XY, _XY] += by_m**2
-    return replace(estimates, covariance=covariance)
-
-
-def _measure(estimates: Estimates, weights: Array, value: float, sigma: float) -> Estimates:
-    shared = estimates.covariance @ weights
-    gain = shared / (shared @ weights + sigma**2)[..., None]
-    mean = estimates.mean + gain * (value - estimates.mean @ weights)[..., None]
-    return replace(
-        estimates, mean=mean, covariance=estimates.covariance - gain[..., None] * shared[..., None, :]
-    )
+def _wake(view: View, behind_m: Array) -> Array:
+    """Never far behind, so that a stop is soon noticed."""
+    return np.asarray(view.eye - behind_m.clip(-2 * _HOVER_M, 2 * _HOVER_M))
 
 
 def _prior_variance(budget: Budget) -> Array:
@@ -236,9 +241,11 @@ def _observation(fixes: Fixes) -> Array:
     return observe
 
 
-def _both(places: Array, covariance: Array, variance: Array, walking: float) -> Estimates:
+def _both(
+    places: Array, covariance: Array, variance: Array, walking: float, viewpoint: tuple[Array, Array]
+) -> Estimates:
     mean = np.zeros((len(places), 2, _STATES))
     mean[:, :, PLACE] = places[:, None]
     chance = np.tile([1 - walking, walking], (len(places), 1))
     both = np.stack([covariance, covariance], axis=1)
-    return Estimates(mean, both, chance, np.zeros(len(places)), np.sqrt(variance[:, ERRORS]))
+    return Estimates(mean, both, chance, np.zeros(len(places)), np.sqrt(variance[:, ERRORS]), *viewpoint)

@@ -22,7 +22,7 @@ _RELIEF_M, _RELIEF_SLOPE, _RELIEF_MAX_M = 3.0, 0.06, 60.0
 _RANGED_OVER_S = 5.0
 _CROSS = np.array([[1, 0], [0, 1], [-1, 0], [0, -1]])
 _FINE_M = 4.0  # ground is taken as straight over this distance
-_STEPS = np.linspace(0, 1, 33)
+_MOST_STEPS = 100  # in one stretch of a ray
 _SIGHT_LINE = np.array([0.04, 0.1, 0.2, 0.35, 0.55, 0.8])
 _NEARBY_M = np.array([(east, north) for east in range(-300, 301, 100) for north in range(-300, 301, 100)])
 
@@ -143,7 +143,8 @@ class Ground:
         return found
 
     def _cross(self, eye: Array, rays: Array, near: Array, far: Array) -> tuple[Array, Array, Array, Array]:
-        depths = near[:, None] + (far - near)[:, None] * _STEPS
+        steps = min(int(((far - near) * np.hypot(*rays[:, :2].T)).max() / _FINE_M) + 4, _MOST_STEPS)
+        depths = near[:, None] + (far - near)[:, None] * (np.arange(steps + 1) / steps)
         points = eye + rays[:, None] * depths[..., None]
         clearance = points[..., 2] - self.heights_m(points[..., :2])
         rows, step = np.arange(len(rays)), (clearance[:, 1:] <= 0).argmax(axis=1)

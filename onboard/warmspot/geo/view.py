@@ -18,9 +18,11 @@ from warmspot.pose import Pose
 NO_GROUND = f"the line of sight is too near the horizon, or meets no ground within {MAX_RANGE_M:.0f} m"
 _MIN_CLEARANCE_M = 1.0
 _FASTEST_M_S, _FASTEST_CLIMB_M_S = 40.0, 15.0
+_PARKED_WITHIN_M = 25.0
 _NEIGHBOUR_S = 5.0
 _STILL = np.zeros((3, 3))
 _CORNERS_AND_CENTRE = np.array([[0, 0], [1, 0], [1, 1], [0, 1], [0.5, 0.5]])
+_NO_ROWS = np.empty((0, 3)), np.empty(0), np.empty((0, 2, sources.SOURCES)), np.empty(0), np.empty((0, 2, 2))
 _NED_TO_ENU = np.array([[0.0, 1, 0], [1, 0, 0], [0, 0, -1]])
 CAMERA_TO_BODY = np.array([[0.0, 0, 1], [1, 0, 0], [0, 1, 0]])
 
@@ -34,10 +36,11 @@ class Fixes:
     effect: Array  # (N, 2, SOURCES) metres east and north for a unit error in each source
     ground_sigma_m: Array  # (N,)
     noise: Array  # (N, 2, 2) covariance of what is new in each view
+    view: "View"
 
     def __getitem__(self, rows: Array | slice) -> Self:
-        parts = self.points, self.pixel_m, self.effect, self.ground_sigma_m, self.noise
-        return type(self)(*(part[rows] for part in parts))
+        points, pixel_m, effect = self.points[rows], self.pixel_m[rows], self.effect[rows]
+        return type(self)(points, pixel_m, effect, self.ground_sigma_m[rows], self.noise[rows], self.view)
 
     @property
     def found(self) -> Array:
@@ -47,11 +50,6 @@ class Fixes:
     def slide_m_s(self) -> Array:
         """(N, 2) how fast the ground point under each pixel moves, as the aircraft flies and turns."""
         return -self.effect[:, :, sources.DELAY]
-
-
-_NO_FIXES = Fixes(
-    np.empty((0, 3)), np.empty(0), np.empty((0, 2, sources.SOURCES)), np.empty(0), np.empty((0, 2, 2))
-)
 
 
 class Outline(NamedTuple):
@@ -93,7 +91,11 @@ class View:
 
     @property
     def parked(self) -> bool:
-        return abs(self.pose.height_m) < LANDED_M and math.hypot(*self.velocity) < 0.5
+        """Away from the take-off point, the same height may as well be a hover over a valley."""
+        pose, takeoff = self.pose, self.ground.takeoff
+        if abs(pose.height_m) >= LANDED_M or math.hypot(*self.velocity) >= 0.5:
+            return False
+        return takeoff is None or distance_m(pose.lat, pose.lon, *takeoff) < _PARKED_WITHIN_M
 
     def rays(self, pixels: Array) -> Array:
         rays: Array = self.lens.rays(pixels) @ self.axes.T
@@ -105,7 +107,7 @@ class View:
     def locate(self, pixels: Array, budget: Budget, level_m: float | None = None) -> Fixes:
         """Only for a view without a fault. The plane at `level_m`, if given, stands in for the terrain."""
         if not len(pixels):
-            return _NO_FIXES
+            return Fixes(*_NO_ROWS, self)
         rays = self.rays(pixels)
         depth, slope, ground_sigma_m = self.ground.meet(self.eye, rays, level_m)
         reach = rays * depth[:, None]
@@ -128,7 +130,7 @@ class View:
         variance[sources.TILT : sources.PAN + 1] += (sources.PIXEL_SIGMA / self.lens.focal_px) ** 2
         variance[: sources.HEIGHT + 1] += sources.BODY_SIGMA_M**2
         noise = (effect * variance) @ effect.transpose(0, 2, 1)
-        return Fixes(self.eye + reach, depth / self.lens.focal_px, effect, ground_sigma_m, noise)
+        return Fixes(self.eye + reach, depth / self.lens.focal_px, effect, ground_sigma_m, noise, self)
 
     def outline(self, reach_m: float) -> Outline:
         """Cut off at `reach_m` towards the horizon."""

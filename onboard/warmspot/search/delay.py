@@ -10,8 +10,8 @@ from warmspot.geo.camera import Camera
 from warmspot.geo.grid import Array
 from warmspot.search.flow import Motion
 
-_OFFSETS_S = np.arange(-0.8, 1.6, 0.02)
-_WINDOW_S, _KEPT_S = 7.0, 3.0
+_OFFSETS_S = np.arange(-1.6, 3.0, 0.02)
+_WINDOW_S, _KEPT_S = 9.2, 6.2
 _LEAST_SAMPLES = 8
 _ASIDE = 20  # steps of the offset at which the fit must be clearly worse
 _NOISE_PX = 0.3

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from warmspot.geo.budget import Budget
-from warmspot.geo.fusion import Clue
+from warmspot.geo.corrections import Clue
 from warmspot.geo.grid import Array
 from warmspot.geo.view import Fixes, View
 from warmspot.search.picture_track import as_complex
@@ -17,6 +17,7 @@ _SAME_PERSON_OVERLAP = 0.7
 # The longest side of a box, from someone standing seen from above to someone lying with arms out.
 _SHORTEST_M, _LONGEST_M = 0.3, 2.5
 _BLUR_PX = 4.0
+_GUESSED_GROUND_M = 10.0  # one sigma; without a terrain model, ground over 160 m from take-off
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +33,7 @@ class Look:
     time_s: float
     utc_s: float
     gap_s: float  # since the look before
+    picture_gap_s: float  # since the picture before, which may have been passed over
     picture_size: Array  # width and height of the sensor
     pixels: Array  # (N, 2) box centres, in the sensor's pixels
     lengths_px: Array  # (N,) longest sides
@@ -65,11 +67,12 @@ class Look:
         if self.placed is None:
             return np.ones(len(self.scores))
         view, fixes = self.placed.view, self.placed.fixes
-        # Unknown relief may put the ground much nearer or farther than we think.
-        doubt = np.minimum(2 * fixes.ground_sigma_m / view.clearance_m, 0.6)
-        least_m = (self.lengths_px - _BLUR_PX).clip(1) * fixes.pixel_m * (1 - doubt)
+        doubt = 2 * fixes.ground_sigma_m / view.clearance_m
+        least_m = (self.lengths_px - _BLUR_PX).clip(1) * fixes.pixel_m * np.maximum(1 - doubt, 0.01)
         most_m = self.lengths_px * fixes.pixel_m * (1 + doubt)
-        return np.asarray(np.fmin(np.minimum(_LONGEST_M / least_m, most_m / _SHORTEST_M), 1) ** 2)
+        fit = np.fmin(np.minimum(_LONGEST_M / least_m, most_m / _SHORTEST_M), 1) ** 2
+        # Up a mountainside or out over a valley, the range may be several times what it is taken for.
+        return np.where(fixes.ground_sigma_m < _GUESSED_GROUND_M, fit, 1.0)
 
 
 def on_sensor(boxes: Array, area: tuple[int, int, int, int], picture_size: Array) -> Array:

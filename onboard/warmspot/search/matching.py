@@ -1,5 +1,7 @@
 """Which box is which target: on the ground where both have a place, else in the picture."""
 
+import itertools
+
 import numpy as np
 
 from warmspot.geo import fusion
@@ -13,6 +15,8 @@ from warmspot.search.target import Target
 _UNBROKEN_S = 0.6
 # After some seconds a walker's gate is tens of metres wide, and would swallow the next person to be seen.
 _NEWCOMERS_PER_M2 = 1e-4
+_LOOSE_GROUND = 0.15  # one sigma of the ground's height, as a part of the height above it
+_LEAST_RANGE_KEPT = 0.3
 
 
 def match_on_ground(predicted: Estimates, fixes: Fixes) -> dict[int, int]:
@@ -31,7 +35,17 @@ def match_on_ground(predicted: Estimates, fixes: Fixes) -> dict[int, int]:
     inside = within[rows, :, boxes] & (squared < fusion.GATE)
     likelihood = predicted.chance[rows] * np.exp(density)
     passes = inside[:, STILL] | (inside[:, WALKER] & (likelihood[:, WALKER] > _NEWCOMERS_PER_M2))
-    return greedy(boxes[passes], rows[passes], -likelihood[passes].sum(axis=1))
+    pairs = greedy(boxes[passes], rows[passes], -likelihood[passes].sum(axis=1))
+    if not pairs or fixes.ground_sigma_m.max() < _LOOSE_GROUND * fixes.view.clearance_m:
+        return pairs
+    sound = _keeps_its_range(predicted[list(pairs.values())], fixes[np.array(list(pairs))])
+    return dict(itertools.compress(pairs.items(), sound))
+
+
+def _keeps_its_range(predicted: Estimates, fixes: Fixes) -> Array:
+    """Any two rays meet near the camera, so ground of unknown height can make two people fit as one."""
+    after = fusion.range_ratio(fusion.update(predicted, fixes, 1.0), fixes)
+    return np.asarray((after > _LEAST_RANGE_KEPT * fusion.range_ratio(predicted, fixes)).any(axis=1))
 
 
 def match_in_picture(targets: list[Target], boxes: list[int], look: Look) -> dict[int, Target]:

@@ -29,7 +29,7 @@ class PictureTrack:
         self._pin_at(pixel)
 
     def follow(
-        self, pixel: complex, gap_s: float, slide_px_s: complex, pixel_m: float, may_be_held: bool
+        self, pixel: complex, gap_s: float, slide_px_s: complex, pixel_m: float, held_m_s: float
     ) -> None:
         """`slide_px_s` is how fast the ground goes by under that pixel, whose width may be unknown (NaN)."""
         seen_px_s = (pixel - self.pixel) / gap_s
@@ -45,6 +45,7 @@ class PictureTrack:
         self._repeats += 1
         self._slid_px += slide_px_s * gap_s
         mean_px_s = abs(self._slid_px) / self._pinned_s
+        may_be_held = held_m_s > 0 and not mean_px_s * pixel_m > held_m_s
         if mean_px_s < _SLIDING_PX_S or mean_px_s * pixel_m < _SLIDING_M_S or may_be_held:
             self.on_ground |= self._pinned_s >= _TELLING_S
         elif (
@@ -63,10 +64,10 @@ class PictureTrack:
         self._slid_px = 0j
 
 
-def may_be_held(pixels: Array, picture_size: Array, slide_m_s: Array, aircraft_m_s: float) -> Array:
-    """Which boxes could be someone whom the pilot orbits or follows: central, and not carried along fast."""
+def fastest_held_m_s(pixels: Array, picture_size: Array, aircraft_m_s: float) -> Array:
+    """How fast the ground may go by under someone whom the pilot orbits or follows; zero off the centre."""
     central = (np.abs(pixels / picture_size - 0.5) < _CENTRE).all(axis=1)
-    return np.asarray(central & ~(slide_m_s > max(_FASTEST_FOLLOWED_M_S, 0.6 * aircraft_m_s)))
+    return np.asarray(central * max(_FASTEST_FOLLOWED_M_S, 0.6 * aircraft_m_s))
 
 
 class Overlays:

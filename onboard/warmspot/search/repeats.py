@@ -9,8 +9,10 @@ from warmspot.pose import Pose
 
 SMALL_SIZE = (160, 128)
 _HALF_SIZE = (320, 256)
-_FROZEN_S = 1.5  # a shutter is shorter
-_CODEC_NOISE = 3  # grey levels, in the small picture
+_FROZEN_S = 1.25  # a shutter is shorter, and so is the gap between two pictures of the slowest video
+# In the small picture: the grey levels that a clean link and a noisy one may add to a repeat...
+_CODEC_NOISE, _LINK_NOISE = 3, 12
+_LEAST_SHIFT = 0.25  # ...which also differs by less than a shift of this part of a pixel would make it
 
 
 class Repeats:
@@ -18,7 +20,8 @@ class Repeats:
         self._grey: Array | None = None
         self.small: Array | None = None  # the last new picture, shrunk
         self._pose: Pose | None = None
-        self._time_s = 0.0
+        self._time_s = -math.inf
+        self.gap_s = math.inf  # between the last two new pictures
 
     def is_repeat(self, grey: Array, pose: Pose | None, time_s: float) -> bool:
         # Halving twice is several times quicker than one reduction by four.
@@ -26,15 +29,22 @@ class Repeats:
         if self.small is not None and self._grey is not None and self._grey.shape == grey.shape:
             change = cv2.norm(small, self.small, cv2.NORM_INF)
             # A repeat that was encoded again differs slightly, and so does a still scene under a hover.
-            if change <= _CODEC_NOISE and _has_moved(self._pose, pose):
+            alike = change <= _CODEC_NOISE or (change <= _LINK_NOISE and _is_unshifted(small, self.small))
+            if alike and _has_moved(self._pose, pose):
                 return True
             if change == 0 and cv2.norm(grey, self._grey, cv2.NORM_INF) == 0:
                 return True
+        self.gap_s = time_s - self._time_s
         self._grey, self.small, self._pose, self._time_s = grey, small, pose, time_s
         return False
 
     def is_frozen(self, time_s: float) -> bool:
         return time_s - self._time_s > _FROZEN_S
+
+
+def _is_unshifted(small: Array, before: Array) -> bool:
+    shifted = cv2.norm(small[1:, 1:], small[:-1, :-1], cv2.NORM_L1)
+    return cv2.norm(small, before, cv2.NORM_L1) < _LEAST_SHIFT * shifted
 
 
 def _has_moved(before: Pose | None, now: Pose | None) -> bool:

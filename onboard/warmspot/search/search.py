@@ -9,7 +9,7 @@ import numpy as np
 
 from warmspot.detect.prepare import Prepared
 from warmspot.frame import Frame
-from warmspot.geo import fusion
+from warmspot.geo import corrections
 from warmspot.geo.camera import Camera
 from warmspot.geo.grid import Array, Grid
 from warmspot.geo.ground import Ground
@@ -31,8 +31,10 @@ from warmspot.search.tracker import Tracker
 
 PoseLookup = Callable[[float], Pose | None]
 
-# Frames closer than this add next to nothing, unless they hold more boxes than the last.
-_LEAST_GAP_S = 0.09
+# Frames closer than this share their noise and add next to nothing, unless they hold something new.
+_LEAST_GAP_S = 0.19
+# While a target is new, looks come twice as often, so that its alert is soon and rests on more frames.
+_NEW_FOR_S, _NEW_GAP_S = 1.0, 0.09
 _MOST_BOXES_A_SECOND = 1000
 _COVERAGE_GAP_S = 0.45
 _RATE_GAP_S = 0.3
@@ -87,7 +89,7 @@ class Search:
         self._frame_s: float | None = None
         self._look_s = self._covered_s = -math.inf
         self._look_boxes = 0
-        self._gap_s = SPARSE_S if stills else _LEAST_GAP_S
+        self._gap_s = SPARSE_S if stills else _NEW_GAP_S
 
     @property
     def delay_s(self) -> float:
@@ -142,7 +144,11 @@ class Search:
 
     def _is_due(self, boxes: int) -> bool:
         gap_s = self._time_s - self._look_s
-        return gap_s >= boxes / _MOST_BOXES_A_SECOND and (gap_s >= _LEAST_GAP_S or boxes > self._look_boxes)
+        if gap_s < boxes / _MOST_BOXES_A_SECOND:
+            return False
+        if boxes > self._look_boxes:
+            return True
+        return gap_s >= (_NEW_GAP_S if self._time_s - self._tracker.newest_s < _NEW_FOR_S else _LEAST_GAP_S)
 
     def _idle(self, faults: dict[Alarm, str]) -> None:
         self._faults = faults
@@ -190,6 +196,7 @@ class Search:
             time_s=self._time_s,
             utc_s=utc_s,
             gap_s=self._gap_s,
+            picture_gap_s=min(self._repeats.gap_s, self._gap_s),
             picture_size=size,
             pixels=pixels,
             lengths_px=(boxes[:, 2:4] - boxes[:, :2]).max(axis=1),
@@ -226,12 +233,14 @@ class Search:
         learnt = self._sensors.watch(self._time_s, small, size, view)
         if learnt.delay_change_s is not None:
             sigma_s = self._sensors.delay.sigma_s
-            retime = partial(fusion.retime, change_s=learnt.delay_change_s, sigma_s=sigma_s)
+            retime = partial(corrections.retime, change_s=learnt.delay_change_s, sigma_s=sigma_s)
             self._survivors.revise(retime, since_s=self._time_s - _RETIMED_S)
         if learnt.zoom_changed and view:
             # The last few seconds were placed with the wrong scale, by up to a quarter of the picture.
             by_m = view.clearance_m / max(-view.axes[2, 2], 0.3) * size[0] / view.lens.focal_px / 8
-            self._survivors.revise(partial(fusion.widened, by_m=by_m), since_s=self._time_s - _ZOOM_NOTICED_S)
+            self._survivors.revise(
+                partial(corrections.widened, by_m=by_m), since_s=self._time_s - _ZOOM_NOTICED_S
+            )
 
     def _result(self, time_s: float) -> Step:
         alarms = self._faults.copy() if self._faults else self._advice.alarms.copy()

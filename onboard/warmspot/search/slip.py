@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from warmspot.geo.budget import DELAY, Budget
-from warmspot.geo.fusion import Clue
+from warmspot.geo.corrections import Clue
 from warmspot.geo.grid import Array
 from warmspot.search.flow import Motion
 

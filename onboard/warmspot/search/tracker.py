@@ -1,17 +1,18 @@
 """Keeps the targets: matches each look's boxes to them, and moves them on."""
 
 import itertools
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from warmspot.geo import fusion
+from warmspot.geo import corrections, fusion
 from warmspot.geo.budget import Budget
 from warmspot.geo.fusion import Estimates
 from warmspot.search.look import Look, Placed
 from warmspot.search.matching import match_in_picture, match_on_ground
-from warmspot.search.picture_track import PictureTrack, as_complex, may_be_held
+from warmspot.search.picture_track import PictureTrack, as_complex, fastest_held_m_s
 from warmspot.search.places import Places
 from warmspot.search.recall import Recall
 from warmspot.search.target import Position, Target, positions, walking_velocity
@@ -36,6 +37,7 @@ class Tracker:
         self._walkers: dict[Target, None] = {}
         self._serials = itertools.count()
         self.open: dict[Target, None] = {}  # seen in the last few seconds
+        self.newest_s = -math.inf  # when a box last matched no target
 
     def see(self, look: Look) -> list[Target]:
         """The target of each box."""
@@ -138,6 +140,7 @@ class Tracker:
         return matched | match_in_picture([target for target in self.open if target not in taken], left, look)
 
     def _begin(self, look: Look, box: int) -> Target:
+        self.newest_s = look.time_s
         flow_px_s = None if look.flow_px_s is None else complex(*look.flow_px_s)
         return self.new_target(look.time_s, look.utc_s, PictureTrack(complex(*look.pixels[box]), flow_px_s))
 
@@ -152,7 +155,7 @@ class Tracker:
             parts.append(fusion.update(before, placed.fixes[np.array(known)], fusion.view_weight(look.gap_s)))
         if new:
             started = fusion.start(placed.fixes[np.array(new)], placed.budget, _WALKING_CHANCE)
-            parts.append(fusion.inform(started, clue) if (clue := placed.clue()) else started)
+            parts.append(corrections.inform(started, clue) if (clue := placed.clue()) else started)
         if parts:
             heights_m = placed.fixes.points[known + new, 2].tolist()
             moved = positions(Estimates.join(parts), look.time_s, heights_m)
@@ -162,15 +165,15 @@ class Tracker:
     def _count_hits(self, seen: list[Target], look: Look) -> None:
         slide_px_s, pixel_m = look.slide()
         aircraft_m_s = float(np.linalg.norm(look.placed.view.velocity)) if look.placed else 0.0
-        held = may_be_held(look.pixels, look.picture_size, np.abs(slide_px_s) * pixel_m, aircraft_m_s)
+        held = fastest_held_m_s(look.pixels, look.picture_size, aircraft_m_s)
         columns = look.scores * look.size_fit(), as_complex(look.pixels), slide_px_s, pixel_m, held
         rows = zip(seen, *(column.tolist() for column in columns), strict=True)
         serials = {target.serial for target in seen}
-        views = fusion.view_weight(look.gap_s)
-        for target, score, pixel, slide, metres, may_hold in rows:
+        views, first_views = fusion.view_weight(look.gap_s), fusion.view_weight(look.picture_gap_s)
+        for target, score, pixel, slide, metres, held_m_s in rows:
             if target in self.open:
-                target.picture.follow(pixel, look.time_s - target.last_s, slide, metres, may_hold)
-            target.evidence.hit(views, score)
+                target.picture.follow(pixel, look.time_s - target.last_s, slide, metres, held_m_s)
+            target.evidence.hit(views if target.sightings else first_views, score)
             target.sightings += 1
             target.last_s, target.last_utc_s = look.time_s, look.utc_s
             target.beside |= serials

@@ -39,6 +39,9 @@ def find_twins(in_view: list[Target], others: list[Target]) -> dict[Target, Twin
     places = np.array([position.place for position in known])
     radii_m = np.array([position.radius_m for position in known])
     near = np.abs(places[:seekers, None] - places) < 1.5 * (radii_m[:seekers, None] + radii_m)
+    # A twin is an earlier target, and one that was last seen in another picture. Few in a crowd are both.
+    first_s, last_s = np.array([(target.first_s, target.last_s) for target in targets]).T
+    near &= (first_s[:seekers, None] > first_s) & (last_s[:seekers, None] != last_s)
     pairs = [pair for pair in np.argwhere(near).tolist() if _may_be_one(targets[pair[0]], targets[pair[1]])]
     if not pairs:
         return {}
@@ -100,9 +103,7 @@ def must_stay_apart(new: Target, old: Target) -> bool:
 
 
 def _may_be_one(new: Target, old: Target) -> bool:
-    if new.position is None or old.position is None or new.first_s <= old.first_s:
-        return False
-    if must_stay_apart(new, old):
+    if new.position is None or old.position is None or must_stay_apart(new, old):
         return False
     if "rejected" in (new.verdict, old.verdict):
         if new.position.velocity_m_s is not None:
