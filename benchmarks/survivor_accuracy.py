@@ -27,6 +27,7 @@ class Outcome:
     markers: int
     error_m: float
     radius_m: float
+    inside_at_alert: bool
     wait_s: float  # from the end of that second to the alert
 
 
@@ -73,12 +74,14 @@ def fly(seed: int, folder: Path) -> list[Outcome]:
     outcomes = []
     for index, due_s in _seen_for_a_second(flight).items():
         found, place = markers[index], flight.people[index].place
-        alerts_s = [log.first_alerts[record.id][0] for record in found]
+        alerts = [log.first_alerts[record.id] for record in found]
         error_m, radius_m = (
             (abs(place_of(found[0]) - place), found[0].radius_m or 0) if found else (np.inf, 0)
         )
-        wait_s = min(alerts_s, default=np.inf) - due_s
-        outcomes.append(Outcome(seed, terrain is not None, len(found), error_m, radius_m, wait_s))
+        alert_s, first = min(alerts, key=lambda alert: alert[0], default=(np.inf, None))
+        inside = first is not None and abs(place_of(first) - place) <= (first.radius_m or 0)
+        wait_s = alert_s - due_s
+        outcomes.append(Outcome(seed, terrain is not None, len(found), error_m, radius_m, inside, wait_s))
     return outcomes
 
 
@@ -101,6 +104,7 @@ def summary(outcomes: list[Outcome]) -> dict[str, float]:
     return {
         "people": len(outcomes),
         "inside_percent": 100 * float(np.mean([one.error_m <= one.radius_m for one in outcomes])),
+        "inside_at_alert_percent": 100 * float(np.mean([one.inside_at_alert for one in outcomes])),
         "twin_percent": 100 * float(np.mean([one.markers > 1 for one in outcomes])),
         "in_time_percent": 100 * float(np.mean([one.wait_s <= 2 for one in outcomes])),
         "median_error_m": float(np.median([one.error_m for one in outcomes])),
