@@ -48,6 +48,8 @@ class ZmqServer:
         self._published = 0
         self._acked: dict[int, int] = {}
         self._lock = threading.Lock()  # whoever holds it may use the PUB socket
+        # Apart, because reading the journal may wait for the disk, and detections and health must not.
+        self._changes_lock = threading.Lock()
         self._stop = threading.Event()
         self._authenticator: ThreadAuthenticator | None = None
         self._context: zmq.Context[wire.Socket] = zmq.Context()
@@ -62,12 +64,10 @@ class ZmqServer:
         self._thread.start()
 
     def publish(self, record: Detection | Health) -> None:
-        frames = wire.frames_of(record)
-        with self._lock:
-            self._publisher.send_multipart(frames)
+        self._send(wire.frames_of(record))
 
     def publish_changes(self) -> None:
-        with self._lock:
+        with self._changes_lock:
             for entry in self._journal.changes(self._published):
                 position = wire.Position(
                     stream=self._stream,
@@ -75,7 +75,7 @@ class ZmqServer:
                     sequence=entry.sequence,
                     thumbnail_crc=self._thumbnail_crc(entry),
                 )
-                self._publisher.send_multipart(wire.frames_of(entry.record, position))
+                self._send(wire.frames_of(entry.record, position))
                 self._published = entry.sequence
 
     def close(self) -> None:
@@ -85,6 +85,10 @@ class ZmqServer:
             self._publisher.close(LINGER_MS)
             self._router.close(LINGER_MS)
         self._release()
+
+    def _send(self, frames: list[bytes]) -> None:
+        with self._lock:
+            self._publisher.send_multipart(frames)
 
     def _guard(self, settings: LinkSettings) -> bytes:
         keys = Keys(settings.keys)
