@@ -7,6 +7,7 @@ import typer
 
 from warmspot.commands import options
 from warmspot.errors import UserError
+from warmspot.telemetry.options import FixedCamera, GimbalPitch, GimbalYaw
 
 SERVICE_CONFIG = Path("/etc/warmspot/warmspot.toml")
 REPORT_NAME = "bench-report.json"
@@ -23,6 +24,14 @@ def doctor(
     zmq: options.Zmq = None,
     camera: options.CameraName = None,
     dem: options.Dem = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="The folder, as for `run`.")] = None,
+    model: options.Model = None,
+    backend: options.Backend = None,
+    min_score: options.MinScore = None,
+    black_hot: options.BlackHot = False,
+    gimbal_pitch: GimbalPitch = None,
+    gimbal_yaw: GimbalYaw = None,
+    fixed_camera: FixedCamera = False,
     wait: Annotated[
         float, typer.Option(metavar="SECONDS", min=1, help="How long to wait for video, pose and a station.")
     ] = 12,
@@ -47,8 +56,16 @@ def doctor(
     if config is None and SERVICE_CONFIG.exists():
         config = SERVICE_CONFIG
     settings = load_config(
-        config, video=video, telemetry=telemetry, mavlink=mavlink, zmq=zmq, camera=camera, dem=dem
-    )
+        config,
+        video=video,
+        telemetry=telemetry,
+        mavlink=mavlink,
+        zmq=zmq,
+        camera=camera,
+        dem=dem,
+        out=out,
+        detector=options.detector_table(model, backend, min_score, black_hot),
+    ).aimed(gimbal_pitch, gimbal_yaw, fixed_camera)
     log = logging.getLogger(__name__)
     log.info("Checking, for up to %g s", wait)
     examination = Examination(settings, wait)
