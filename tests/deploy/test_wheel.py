@@ -12,13 +12,9 @@ from warmspot_sim.plan import Scenario
 from warmspot_sim.score import score
 
 ROOT = Path(__file__).parents[2]
-# What leans hardest on av and onnxruntime, whose pins are furthest from the newest.
-QUICK = [
-    "tests/video/test_files.py",
-    "tests/daemon/test_replay.py::test_the_real_clip_gives_its_stored_result[made-up poses]",
-]
-AREAS = ["daemon", "detect", "dji", "doctor", "geo", "link", "search", "telemetry", "tensorrt", "video"]
-ONBOARD = [f"tests/{area}" for area in AREAS]
+# Two halves, so that `make test-all` runs no test twice here.
+DAEMON = ["daemon", "dji", "video"]
+THE_REST = ["detect", "doctor", "geo", "link", "search", "telemetry", "tensorrt"]
 
 
 @pytest.fixture
@@ -54,12 +50,11 @@ def test_a_command_names_its_missing_extra(run, command, extra):
     assert f"[{extra}]" in line
 
 
+@pytest.mark.timeout(1500)
 @pytest.mark.parametrize(
-    "arguments",
-    [QUICK, pytest.param(ONBOARD, marks=[pytest.mark.slow, pytest.mark.timeout(1800)])],
-    ids=["some", "all"],
+    "areas", [DAEMON, pytest.param(THE_REST, marks=pytest.mark.slow)], ids=["daemon", "the rest"]
 )
-def test_the_daemons_tests_pass_on_the_pinned_versions(installed, arguments):
-    command = [installed / "python", "-m", "pytest", "--quiet", "-p", "no:cacheprovider", *arguments]
-    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout
+def test_the_onboard_tests_pass_on_the_pinned_versions(installed, areas, monkeypatch):
+    monkeypatch.delenv("PYTEST_ADDOPTS", raising=False)  # what the outer run leaves out is wanted here
+    command = [installed / "python", "-m", "pytest", "--quiet", "--exitfirst", "-p", "no:cacheprovider"]
+    subprocess.run([*command, *(f"tests/{area}" for area in areas)], cwd=ROOT, check=True)
