@@ -29,7 +29,9 @@ def measure(name: str, source: Path, frames: int) -> None:
     if status:
         raise SystemExit(f"{' '.join(command)} failed")
     took_s = time.perf_counter() - start_s
-    print(f"{name}: {took_s:.1f} s, {1000 * took_s / frames:.1f} ms a frame, {usage.ru_maxrss / 977:.0f} MB")
+    cpu_ms, peak_mb = 1000 * (usage.ru_utime + usage.ru_stime) / frames, usage.ru_maxrss * 1024 / 1e6
+    each = f"{1000 * took_s / frames:.1f} ms a frame ({cpu_ms:.1f} ms of CPU)"
+    print(f"{name}: {took_s:.1f} s, {each}, {peak_mb:.0f} MB", flush=True)
 
 
 def prepare_loop(folder: Path) -> None:
