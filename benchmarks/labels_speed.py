@@ -1,10 +1,10 @@
 """Times reading 5,000 and 50,000 labelled pictures in each format, with five people in each."""
 
-import io
 import json
 import os
 import subprocess
 import sys
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -24,20 +24,23 @@ LINES = {
 
 
 def make(root: Path, kind: str, count: int) -> None:
-    jpeg = io.BytesIO()
-    Image.new("L", (640, 512)).save(jpeg, "JPEG")
-    labels = Labels([Label("person", (x, y, x + w, y + h)) for x, y, w, h in PEOPLE], (640, 512))
-    pictures = [root / f"flight{index % 50}_{index}.jpg" for index in range(count)]
-    for picture in pictures:
-        picture.write_bytes(jpeg.getvalue())
-        if kind == "VOC":
-            voc.write(picture.with_suffix(".xml"), picture, labels)
-        elif kind in LINES:
-            picture.with_suffix(".txt").write_text(LINES[kind])
+    """The files are hard links to one picture and one label, which are far quicker to make."""
+    picture, label = root / ".picture", root / ".label"
+    Image.new("L", (640, 512)).save(picture, "JPEG")
+    if kind == "VOC":
+        people = [Label("person", (x, y, x + w, y + h)) for x, y, w, h in PEOPLE]
+        voc.write(label, picture, Labels(people, (640, 512)))
+    elif kind in LINES:
+        label.write_text(LINES[kind])
+    names = [f"flight{index % 50}_{index}" for index in range(count)]
+    for name in names:
+        (root / f"{name}.jpg").hardlink_to(picture)
+        if kind != "COCO":
+            (root / f"{name}.{'xml' if kind == 'VOC' else 'txt'}").hardlink_to(label)
     if kind == "COCO":
         document = {
             "categories": [{"id": 1, "name": "person"}],
-            "images": [{"id": n, "file_name": picture.name} for n, picture in enumerate(pictures)],
+            "images": [{"id": n, "file_name": f"{name}.jpg"} for n, name in enumerate(names)],
             "annotations": [
                 {"image_id": n, "category_id": 1, "bbox": box} for n in range(count) for box in PEOPLE
             ],
@@ -49,7 +52,9 @@ def main(most: int = 50_000) -> None:
     for kind in ("VOC", "YOLO", "COCO", "VisDrone"):
         for count in (most // 10, most):
             with TemporaryDirectory() as root:
-                make(Path(root), kind, count)
+                # Elsewhere, because a child's peak memory starts from its parent's.
+                with ProcessPoolExecutor(1) as pool:
+                    pool.submit(make, Path(root), kind, count).result()
                 command = [sys.executable, "-m", "warmspot", "dataset", "check", root, "--json"]
                 with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
                     assert process.stdout is not None

@@ -97,11 +97,14 @@ def test_files_that_would_expand_without_bound_are_refused(tmp_path):
     secret = write(tmp_path / "secret", "person")
     outside = f'<!DOCTYPE a [<!ENTITY x SYSTEM "{secret.as_uri()}">]>' + voc_text([("&x;", PERSON)])
     voc(tmp_path, "outside", outside)
+    defaults = (
+        f'<!DOCTYPE a [<!ATTLIST a x CDATA "{"x" * 10_000}">]><annotation>{"<a/>" * 10_000}</annotation>'
+    )
+    voc(tmp_path, "defaults", defaults.encode("utf-16"))
     voc(tmp_path, "huge")
     Image.new("1", (9000, 9000)).save(tmp_path / "JPEGImages" / "huge.png")
     faults = read_dataset(tmp_path).faults
-    assert "amplification" in faults["Annotations/laughs.xml"]
-    assert "entity" in faults["Annotations/outside.xml"]
+    assert all("DOCTYPE" in faults[f"Annotations/{name}.xml"] for name in ("laughs", "outside", "defaults"))
     assert "over the limit" in faults["JPEGImages/huge.png"]
 
 

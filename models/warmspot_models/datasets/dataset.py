@@ -2,6 +2,7 @@
 
 import logging
 import math
+import sys
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -21,10 +22,11 @@ from warmspot_models.datasets.folder import Folder
 from warmspot_models.datasets.formats import coco, text, voc
 from warmspot_models.datasets.labels import BrokenLabelError, Entry, Label, Labels
 from warmspot_models.progress import progress
-from warmspot_models.sample import Sample
+from warmspot_models.sample import Sample, no_boxes
 
 log = logging.getLogger(__name__)
 ALL = "all"
+_NO_BOXES = no_boxes()  # shared, since most pictures lack most kinds
 
 
 @dataclass(frozen=True)
@@ -156,13 +158,13 @@ def _fit(labels: Labels, size: tuple[int, int]) -> Labels:
         )
         if x0 >= x1 or y0 >= y1:
             raise BrokenLabelError(f"puts object {index} ({label.name}) outside the {width}x{height} picture")
-        objects.append(Label(fold_name(label.name.strip()), (x0, y0, x1, y1), label.unscored))
+        objects.append(Label(sys.intern(fold_name(label.name.strip())), (x0, y0, x1, y1), label.unscored))
     return Labels(objects, size)
 
 
 def _sample(picture: Path, labels: Labels, people: frozenset[str], flight: str) -> Sample:
     def corners(chosen: list[Label]) -> NDArray[np.float32]:
-        return np.array([label.corners for label in chosen], np.float32).reshape(-1, 4)
+        return np.array([label.corners for label in chosen], np.float32) if chosen else _NO_BOXES
 
     scored = [label for label in labels.objects if not label.unscored]
     unscored = [label for label in labels.objects if label.unscored]

@@ -10,6 +10,13 @@ from warmspot_models.datasets.labels import BrokenLabelError, Entry, Label, Labe
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
 
 
+class _NoDoctype(ElementTree.TreeBuilder):
+    """Expat limits what entities expand to, but not the default attributes that a DOCTYPE gives every tag."""
+
+    def doctype(self, *_: object) -> None:
+        raise BrokenLabelError("has a DOCTYPE, which could expand without bound: remove it")
+
+
 def entries(folder: Folder) -> list[Entry]:
     # The <filename> inside goes stale when a picture is renamed. LabelImg, too, goes by the file's own name.
     return [Entry(path, path, partial(read, path)) for path in folder.files(".xml")]
@@ -17,8 +24,7 @@ def entries(folder: Folder) -> list[Entry]:
 
 def read(path: Path) -> Labels:
     try:
-        # Expat fetches no external entity, and stops one that expands a hundredfold.
-        root = ElementTree.fromstring(read_limited(path).lstrip())
+        root = ElementTree.fromstring(read_limited(path).lstrip(), ElementTree.XMLParser(target=_NoDoctype()))
     except (ElementTree.ParseError, ValueError, LookupError) as error:
         raise BrokenLabelError(f"is not readable XML ({error})") from error
     for element in root.iter():
