@@ -18,8 +18,11 @@ def locate_weights(name: str, base: Path = Path()) -> Path:
     """A checkpoint, or the one in a stage's folder."""
     path = SHIPPED_WEIGHTS if name == SHIPPED else base / Path(name).expanduser()
     path = path / WEIGHTS_FILE if path.is_dir() else path
+    cure = f"give a checkpoint, a stage that has one, or {SHIPPED!r}"
     if not path.exists():
-        raise UserError(f"{path} does not exist: give a checkpoint, a stage that has one, or {SHIPPED!r}")
+        raise UserError(f"{path} does not exist: {cure}")
+    if path.suffix.lower() == ".onnx":
+        raise UserError(f"{path} is an export, which can only be run: {cure}")
     return path
 
 
@@ -36,3 +39,8 @@ def locate_model(name: str) -> Path:
 def weights_behind(model: Path) -> Path | None:
     weights = SHIPPED_WEIGHTS if model == SHIPPED_MODEL else model.with_suffix(".safetensors")
     return weights if weights.exists() else None
+
+
+def export_beside(weights: Path) -> Path | None:
+    model = SHIPPED_MODEL if weights == SHIPPED_WEIGHTS else weights.with_suffix(".onnx")
+    return model if model.exists() else None

@@ -7,7 +7,7 @@ import sys
 import numpy as np
 import pytest
 
-from tests.models.labelled import write
+from tests.models.labelled import voc, voc_text, write
 from warmspot import cli
 from warmspot.detect.model import ModelInfo
 from warmspot.video.pictures import read_picture
@@ -54,6 +54,19 @@ def test_export_sets_its_size_and_its_threshold_from_validation(command, weights
     info = ModelInfo.read(tmp_path / "a.onnx")
     assert (info.input_shape, info.min_score) == ((1, 1, 128, 160), result["min_score"])
     assert info.recall_by_size[0][1] > 0.9
+
+
+def test_exporting_again_keeps_the_models_own_threshold(command, weights, tmp_path):
+    (tmp_path / "model.safetensors").write_bytes(weights.read_bytes())
+    command("export", tmp_path, "--out", tmp_path / "model.onnx", "--min-score", 0.21, "--json")
+    (again,) = command("export", tmp_path, "--out", tmp_path / "b.onnx", "--size", "160x128", "--json")
+    assert again["min_score"] == 0.21
+
+
+def test_empty_ground_has_no_recall(command, tmp_path):
+    voc(tmp_path, text=voc_text([]))
+    (figures,) = command("evaluate", "--data", tmp_path, "--json")
+    assert (figures["people"], figures["recall"], figures["ap50"]) == (0, None, None)
 
 
 def test_prune_then_evaluate_with_a_report(command, weights, blobs, tmp_path):
@@ -118,13 +131,14 @@ def test_frames_are_prelabelled_and_corrections_are_never_overwritten(command, d
         ("info --size 640", "is no size"),
         ("info --size 641x512", "multiple of 32"),
         ("info --channels 3", "takes 1 channel"),
-        ("export text.onnx --out a.onnx", "no checkpoint"),
-        ("export text.onnx --out text.safetensors", "does not end in .onnx"),
+        ("export text.onnx --out a.onnx", "can only be run"),
+        ("export text.safetensors --out a.onnx", "no checkpoint"),
+        ("export shipped --out text.safetensors", "does not end in .onnx"),
         ("evaluate --data .", "holds no pictures"),
         ("evaluate --data BLOBS --split test", "no 'test' pictures"),
         ("evaluate --data BLOBS --flight a", "val has no flight a"),
         ("evaluate text.onnx --data BLOBS", "not an ONNX model"),
-        ("prune text.onnx --data BLOBS --out o --keep 60", "less than 1"),
+        ("prune shipped --data BLOBS --out o --keep 60", "less than 1"),
         ("train gone.toml --out o", "does not exist"),
         ("train text.onnx --out o", "not valid TOML"),
         ("dataset frames text.onnx --out o", "text.onnx"),
@@ -133,6 +147,7 @@ def test_frames_are_prelabelled_and_corrections_are_never_overwritten(command, d
 def test_a_mistake_gets_one_line(command, blobs, tmp_path, monkeypatch, arguments, message):
     write(tmp_path / "empty.onnx", b"")
     write(tmp_path / "text.onnx", "not a model at all")
+    write(tmp_path / "text.safetensors", "not a model at all")
     monkeypatch.chdir(tmp_path)
     (line,) = command(*(blobs if word == "BLOBS" else word for word in arguments.split())).splitlines()
     assert message in line

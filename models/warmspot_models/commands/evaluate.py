@@ -47,7 +47,9 @@ def evaluate(
         except BackendError as error:
             raise UserError(str(error)) from error
         figures = {"path": str(path), "split": split, **evaluation.figures}
-        if fp16:
+        if not figures["people"]:  # zero would read as a model that finds nobody
+            figures |= dict.fromkeys(("recall", "ap50", "ap50_95"))
+        elif fp16:
             figures["fp16_ap50"] = round(measure.fp16_ap50(exported, samples, Path(scratch)), 4)
     if as_json:
         print(json.dumps(figures), flush=True)
@@ -92,7 +94,7 @@ def _print(figures: dict[str, Any]) -> None:
     console = Console(markup=False, emoji=False)
     for name, value in figures.items():
         if not isinstance(value, list):
-            print(f"{name:<11} {value}")
+            print(f"{name:<11} {'-' if value is None else value}")
     for rows in figures.values():
         if isinstance(rows, list) and rows:
             table = Table(*rows[0], box=box.SIMPLE_HEAD)

@@ -1,7 +1,7 @@
 """`warmspot prune`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -12,7 +12,10 @@ def prune(
     model: Checkpoint,
     data: Data,
     out: Out,
-    method: Annotated[str, typer.Option(help="sensitivity, or gamma after sparse training.")] = "sensitivity",
+    method: Annotated[
+        Literal["sensitivity", "gamma"],
+        typer.Option(case_sensitive=False, help="gamma goes by batch-norm scales, after sparse training."),
+    ] = "sensitivity",
     keep: Annotated[float | None, typer.Option(help="The share of the GFLOPs to keep. Default: 0.6.")] = None,
     gflops: Annotated[float | None, typer.Option(help="The target in GFLOPs instead.")] = None,
     multiple: Annotated[int | None, typer.Option(help="Widths are multiples of this. Default: 8.")] = None,
@@ -23,6 +26,10 @@ def prune(
     as_json: AsJson = False,
 ) -> None:
     """Remove channels down to a target, fine-tune, and export. Run it again to resume."""
+    from warmspot_models.locate import locate_weights
+
+    for name in filter(None, (model, teacher)):
+        locate_weights(name)  # before the imports, which take seconds
     from warmspot_models.pruning.gamma import PAPER_SPARSITY
     from warmspot_models.recipes.launch import launch
     from warmspot_models.recipes.recipe import ExportStage, PruneStage, Recipe
@@ -31,7 +38,7 @@ def prune(
         PruneStage,
         name="pruned",
         start=model,
-        method=method.lower(),
+        method=method,
         keep=0.6 if keep is None and gflops is None else keep,
         gflops=gflops,
         multiple=multiple,
