@@ -29,8 +29,9 @@ def refuse_earlier_search(folder: Path) -> None:
     if not (folder / STATION_NAME).is_file():
         return
     with closing(Store(folder, read_only=True)) as store:
-        silences_s = [flight.silent_s for flight in store.flights.by_number.values()]
-    if min(silences_s, default=0) > SEARCH_BREAK.total_seconds():
+        flights = store.flights.by_number.values()
+    # A flight with no health came from its folder, for review.
+    if flights and not any(each.health and each.silent_s < SEARCH_BREAK.total_seconds() for each in flights):
         raise UserError(
             f"{folder} holds an earlier search: give --out a new folder, or --out {folder} to carry it on"
         )
