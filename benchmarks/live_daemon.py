@@ -115,8 +115,9 @@ def frames_sent(numbers: Array, arrivals_s: Array, sent_s: Array) -> Array:
     newest = np.searchsorted(sent_s, arrivals_s) - 2  # it has a frame when the next one starts
     # A late frame widens the gap between the two counts for a moment, and a lost one for good.
     gaps = np.minimum.accumulate((newest - numbers)[::-1])[::-1]
-    frames: Array = numbers + gaps - gaps[0] + RATE_HZ * round(gaps[0] / RATE_HZ)
-    return frames.astype(int)
+    # Until a loss the gap is whole seconds. Any more is a steady delay, which must not be hidden.
+    frames: Array = numbers + np.where(gaps == gaps[0], gaps - gaps % RATE_HZ, gaps)
+    return frames.astype(int).clip(0)
 
 
 def report(measured: Measured) -> None:
@@ -130,7 +131,7 @@ def report(measured: Measured) -> None:
     ready_s, first_s = (each - measured.started_s for each in (measured.memory_mb[0][0], heard_s[0]))
     print(f"  First health after {ready_s:.2f} s, and the first frame searched after {first_s:.2f} s")
     print(f"  Searched {len(frames)} of {total} frames ({len(frames) / total:.2%})")
-    for name, since_s in (("arrival", sent_s.take(frames + 1, mode="clip")), ("sending", sent_s[frames])):
+    for name, since_s in (("arrival", sent_s[frames + 1]), ("sending", sent_s[frames])):
         median, p99, worst = 1000 * np.percentile(heard_s - since_s, [50, 99, 100])
         print(f"  From {name} to detection: median {median:.1f} ms, p99 {p99:.1f} ms, worst {worst:.0f} ms")
     times_s, sizes_mb = np.array(measured.memory_mb[int(WARM_UP * len(measured.memory_mb)) :]).T
