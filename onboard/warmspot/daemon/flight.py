@@ -119,10 +119,10 @@ class Flight:
         for survivor in survivors:
             if survivor.status == "confirmed" and survivor.id not in self._announced:
                 self._announced.add(survivor.id)
-                log.info("Survivor %s %s (%s)", survivor.id, _place(survivor), survivor.origin)
+                log.info("Survivor %s %s (%s)", survivor.id, describe_place(survivor), survivor.origin)
 
 
-def _place(survivor: Survivor) -> str:
+def describe_place(survivor: Survivor) -> str:
     if survivor.lat is None:
         return "with no position"
     return f"at {survivor.lat:.5f},{survivor.lon:.5f} within {survivor.radius_m:.0f} m"

@@ -15,7 +15,7 @@ from rich.console import Console
 from rich.text import Text
 
 from warmspot.config import Config
-from warmspot.daemon.flight import SURVIVORS_NAME, Flight
+from warmspot.daemon.flight import SURVIVORS_NAME, Flight, describe_place
 from warmspot.daemon.folders import claim
 from warmspot.daemon.health import HealthReporter
 from warmspot.daemon.look import Look, look_at, open_detector
@@ -212,11 +212,14 @@ class _Replay:
             log.warning("In %d of %d frames, %s", count, self._frames, self._causes[alarm])
         if self._flight.journal.fault:
             log.error("%s", self._flight.journal.fault)
-        confirmed = sum(each.status == "confirmed" for each in survivors)
+        confirmed = [each for each in survivors if each.status == "confirmed"]
+        for survivor in confirmed:
+            if survivor.lat is not None:  # later sightings have moved it since it was announced
+                log.info("Final position: %s %s", survivor.id, describe_place(survivor))
         log.info(
             "%d confirmed and %d for review (%s), from %d frames on %s: %s",
-            confirmed,
-            len(survivors) - confirmed,
+            len(confirmed),
+            len(survivors) - len(confirmed),
             self._flight.origin,
             self._frames,
             self._detector.backend_name,

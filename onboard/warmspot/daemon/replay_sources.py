@@ -67,6 +67,8 @@ def _plan_files(
     beside = (source if source.is_dir() else source.parent) / "camera.toml"
     camera = camera or (load_camera(beside) if beside.is_file() else None)
     config = config.for_camera(camera)
+    if "aircraft" not in config.model_fields_set:  # this computer's own name is not that of what flew
+        config = with_options(config, {"aircraft": "recording"})
     recording = open_recording(source, telemetry, config.pose, video_start)
     tagged = None if camera else next(filter(None, map(camera_from_photo, filter(is_picture, files))), None)
     if recording.has_poses and not (camera or tagged):
