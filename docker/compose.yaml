@@ -12,7 +12,7 @@ services:
   station:
     <<: *image
     # Off loopback the page asks for its token, and only this computer can reach the port.
-    command: [ground, --host, 0.0.0.0, --mavlink, "udpin:0.0.0.0:14550"]
+    command: [ground, --out, demo, --host, 0.0.0.0, --mavlink, "udpin:0.0.0.0:14550"]
     ports:
       - 127.0.0.1:8470:8470
 
