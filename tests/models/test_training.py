@@ -1,8 +1,9 @@
 import pytest
 import torch
 
+from warmspot.detect.boxes import centres
 from warmspot_models.networks.registry import NetworkSpec, build
-from warmspot_models.predict import predict
+from warmspot_models.predict import network_input, predict
 from warmspot_models.scoring import score
 from warmspot_models.training import trainer
 from warmspot_models.training.trainer import TrainSettings, train
@@ -28,3 +29,18 @@ def test_a_grey_network_teaches_a_colour_one(tmp_path, material):
     student = build(SPEC.model_copy(update={"channels": 3}))
     taught = train(student, material.train, SETTINGS.model_copy(update={"labels": False}), tmp_path, teacher)
     assert ap50(taught, material) > 0.7
+
+
+def test_the_second_look_learns_people_and_moves_only_the_scores(tmp_path, material):
+    torch.manual_seed(0)
+    spec = SPEC.model_copy(update={"second_look": True})
+    network = train(build(spec), material.train, SETTINGS, tmp_path)
+    assert ap50(network, material) > 0.8
+    sample = next(one for one in material.validation if len(one.boxes))
+    prepared, planes = network_input(network, sample)
+    (with_it,) = network(torch.from_numpy(planes))
+    network.second_look = None
+    shift = (with_it - network(torch.from_numpy(planes))[0])[0]
+    column, row = (centres(prepared.from_source(sample.boxes))[0] // 4).astype(int)
+    assert shift[0, row, column] > max(0, shift[0].median())
+    assert not shift[1:].any()

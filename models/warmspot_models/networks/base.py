@@ -10,7 +10,10 @@ _PRIOR_LOGIT = -4.6
 
 
 class Network(nn.Module):
-    """Takes normalised (batch, channels, height, width) pictures, and gives one map for each level."""
+    """Takes normalised (batch, channels, height, width) pictures, and gives one map for each level.
+
+    In training, a network with a second look gives that map too, last.
+    """
 
     def __init__(self, levels: list[Level], channels: int) -> None:
         super().__init__()

@@ -30,6 +30,7 @@ class NetworkSpec(BaseModel, frozen=True, extra="forbid"):
     # Width and height in pixels, the smallest first. Training fits them to the data if there are none.
     anchors: tuple[tuple[PositiveFloat, PositiveFloat], ...] | None = None
     pretrained: bool = False
+    second_look: bool = False
     size_px: tuple[Side, Side] = NETWORK_SIZE_PX
 
     @property
@@ -49,6 +50,8 @@ class NetworkSpec(BaseModel, frozen=True, extra="forbid"):
             raise ValueError(f"{self.name} takes {self.anchor_count} anchors")
         if self.pretrained and not self.name.startswith("yolov3"):
             raise ValueError("only the yolov3 networks have pretrained backbones")
+        if self.second_look and self.name != "spot":
+            raise ValueError("only spot has a second look")
         return self
 
 
@@ -60,7 +63,7 @@ def build(spec: NetworkSpec) -> Network:
 
 def _layers(spec: NetworkSpec) -> Network:
     if spec.name == "spot":
-        return Spot(spec.channels, spec.width)
+        return Spot(spec.channels, spec.width, spec.second_look)
     if spec.name.startswith("yolov5"):
         return YoloV5(_levels(spec), spec.channels, spec.width)
     from warmspot_models.networks.yolov3 import YoloV3  # timm takes seconds to import

@@ -1,13 +1,17 @@
 """The shipped network: plain convolutions down to stride 32 and back up to one head at stride 4.
 
-It has only convolution, ReLU, addition and nearest upsampling, which TensorRT 7.1 and onnxruntime both fuse.
+It has only convolution, ReLU, sums, a product and nearest upsampling, all of which TensorRT 7.1 parses.
 """
 
+import torch
 from torch import Tensor, nn
 
-from warmspot.detect.boxes import Level
+from warmspot.detect.boxes import FIELDS, Level
 from warmspot_models.networks.base import Network, output_conv
 from warmspot_models.networks.layers import conv_unit, scaled
+
+_SECOND_LOOK_WEIGHT = 0.5
+_SECOND_LOOK_RANK = 16
 
 
 def _conv(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
@@ -36,8 +40,23 @@ class Merge(nn.Module):
         return merged
 
 
+def _second_look(inputs: int) -> nn.Sequential:
+    """One linear 5x5 filter, factored: whole, onnxruntime would pad it to sixteen and run them all."""
+    return nn.Sequential(
+        nn.Conv2d(inputs, _SECOND_LOOK_RANK, 1, bias=False),
+        nn.Conv2d(_SECOND_LOOK_RANK, _SECOND_LOOK_RANK, 5, padding=2, groups=_SECOND_LOOK_RANK, bias=False),
+        nn.Conv2d(_SECOND_LOOK_RANK, 1, 1),
+        nn.Upsample(scale_factor=2.0),
+    )
+
+
 class Spot(Network):
-    def __init__(self, channels: int = 1, width: float = 1.0) -> None:
+    """The deep layers learn a town's clutter by heart, and are then as sure of a new lamp as of a person.
+
+    The second look sees 48 px through two layers, too little to learn by heart, and shifts each score.
+    """
+
+    def __init__(self, channels: int = 1, width: float = 1.0, second_look: bool = False) -> None:
         super().__init__([Level(4, ((16.0, 16.0),))], channels)
         at_4, at_8, at_16, at_32 = (scaled(full, width) for full in (32, 48, 64, 96))
         # Windows overlap by half, so that the half-pixel place of a 12 px person survives the stride.
@@ -50,10 +69,19 @@ class Spot(Network):
         self.back_8 = Merge(at_16, at_8, at_8)
         self.back_4 = Merge(at_8, at_4, at_4)
         self.head = output_conv(at_4, 1)
+        self.second_look = _second_look(at_8) if second_look else None
 
     def forward(self, images: Tensor) -> list[Tensor]:
         at_4 = self.to_4(images)
-        at_8 = self.to_8(at_4)
+        shallow = self.to_8[0](at_4)
+        at_8 = self.to_8[1](shallow)
         at_16 = self.to_16(at_8)
         context = self.back_8(self.back_16(self.to_32(at_16), at_16), at_8)
-        return [self.head(self.back_4(context, at_4))]
+        fields = self.head(self.back_4(context, at_4))
+        if self.second_look is None:
+            return [fields]
+        if self.training:
+            return [fields, self.second_look(shallow.detach())]
+        # A product, as slicing the score out would need operators beyond the safe set.
+        onto_score = torch.tensor([_SECOND_LOOK_WEIGHT] + [0] * (FIELDS - 1), device=images.device)
+        return [fields + self.second_look(shallow) * onto_score.view(1, FIELDS, 1, 1)]

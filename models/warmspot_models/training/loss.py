@@ -8,10 +8,13 @@ from torch import Tensor
 from torch.nn import functional
 
 from warmspot.detect.boxes import FIELDS, Level, corners
-from warmspot_models.training.targets import Truth, assign
+from warmspot_models.training.targets import Assignment, Truth, assign, outside
 
 _BOX_WEIGHT = 1.0
 _FALSE_ALARM_SCORE = 0.2
+# Scores that make clutter a lookalike. The surest weigh no more, as many are people with no label.
+_LOOKALIKE_SCORES = (0.04, 0.35)
+_LOOKALIKE_SHARE = 0.6
 
 
 @dataclass(frozen=True)
@@ -25,7 +28,7 @@ def detection_loss(maps: Sequence[Tensor], levels: Sequence[Level], truths: Sequ
     device = maps[0].device
     total, positives, false_alarms = torch.zeros((), device=device), 0.0, []
     assignments = assign(truths, levels, maps[0].shape[-1] * levels[0].stride)
-    for raw, level, assigned in zip(maps, levels, assignments, strict=True):
+    for raw, level, assigned in zip(maps[: len(levels)], levels, assignments, strict=True):
         fields = torch.unflatten(raw.float(), 1, (len(level.anchors), FIELDS))
         places, people, closeness, counted = (
             torch.from_numpy(array).to(device)
@@ -48,7 +51,29 @@ def detection_loss(maps: Sequence[Tensor], levels: Sequence[Level], truths: Sequ
         total = total + _BOX_WEIGHT * (weight * (1 - generalised_iou)).sum()
         positives += float(assigned.closeness.sum())
         false_alarms += _false_alarms(scores.detach() * counted, target, level.stride)
-    return Loss(total / max(positives, len(truths)), false_alarms)
+    total = total / max(positives, len(truths))
+    if len(maps) > len(levels):
+        total = total + _second_look_loss(maps[-1], maps[0][:, :1], levels[0], assignments[0], truths)
+    return Loss(total, false_alarms)
+
+
+def _second_look_loss(
+    logits: Tensor, first_logits: Tensor, level: Level, assigned: Assignment, truths: Sequence[Truth]
+) -> Tensor:
+    """People against the clutter that looks like them, at fixed odds however rare such clutter is."""
+    logits, scores = logits.float(), first_logits.detach().float().sigmoid()
+    crop, _, row, column = torch.from_numpy(assigned.places).T
+    people = torch.zeros_like(logits)
+    people[crop, 0, row, column] = torch.from_numpy(assigned.closeness).to(logits.device)
+    people /= people.sum((1, 2, 3), keepdim=True).clamp(min=3).sqrt()  # a crowd must not drown a lone person
+    clutter = assigned.counted & outside([truth.people for truth in truths], level.stride, logits.shape[-1])
+    least, most = _LOOKALIKE_SCORES
+    lookalikes = (
+        scores.clamp(max=most) ** 1.5 * (scores > least) * torch.from_numpy(clutter).to(logits.device)
+    )
+    missed = (functional.softplus(-logits) * people).sum() / people.sum().clamp(min=1)
+    mistaken = (functional.softplus(logits) * lookalikes).sum() / lookalikes.sum().clamp(min=0.1)
+    return (1 - _LOOKALIKE_SHARE) * missed + _LOOKALIKE_SHARE * mistaken
 
 
 def _overlap(low: Tensor, high: Tensor, true_low: Tensor, true_high: Tensor) -> tuple[Tensor, Tensor]:

@@ -47,7 +47,7 @@ class Optimiser:
 
 def _is_hidden_kernel(parameter: Tensor) -> bool:
     """Not depthwise, the first layer or an output layer, where rows do not share a scale."""
-    return parameter.ndim == 4 and parameter.shape[1] > 3 and len(parameter) not in (FIELDS, 3 * FIELDS)
+    return parameter.ndim == 4 and parameter.shape[1] > 3 and len(parameter) not in (1, FIELDS, 3 * FIELDS)
 
 
 def _as_matrix(kernel: Tensor) -> Tensor:

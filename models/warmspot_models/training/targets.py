@@ -60,15 +60,16 @@ def assign(truths: Sequence[Truth], levels: Sequence[Level], side_px: int) -> li
                 places[won],
                 people[person[pair[won]]],
                 closeness[pair, neighbour][won].astype(np.float32),
-                _counted(truths, level.stride, cells_a_side),
+                outside([truth.ignored for truth in truths], level.stride, cells_a_side),
             )
         )
     return assignments
 
 
-def _counted(truths: Sequence[Truth], stride: int, cells_a_side: int) -> NDArray[np.bool_]:
-    counted = np.ones((len(truths), 1, cells_a_side, cells_a_side), bool)
-    for mask, truth in zip(counted, truths, strict=True):
-        for x0, y0, x1, y1 in (truth.ignored // stride).clip(0).astype(int).tolist():
+def outside(boxes_by_crop: Sequence[Boxes], stride: int, cells_a_side: int) -> NDArray[np.bool_]:
+    """(crops, 1, rows, columns): the cells that no box touches."""
+    masks = np.ones((len(boxes_by_crop), 1, cells_a_side, cells_a_side), bool)
+    for mask, boxes in zip(masks, boxes_by_crop, strict=True):
+        for x0, y0, x1, y1 in (boxes[:, :4] // stride).clip(0).astype(int).tolist():
             mask[0, y0 : y1 + 1, x0 : x1 + 1] = False
-    return counted
+    return masks

@@ -63,7 +63,7 @@ def train(
     if teacher:
         teacher.to(device, memory_format=torch.channels_last).eval()  # type: ignore[call-overload]
     average = copy.deepcopy(network).eval()
-    original = copy.deepcopy(average).requires_grad_(False) if settings.remember else None
+    original = _frozen(network) if settings.remember else None
     optimiser = Optimiser(network, settings.rate, settings.weight_decay, settings.steps)
     parts: dict[str, Any] = {"network": network, "average": average, "optimiser": optimiser}
     first_step = _resume(out_dir / STATE_FILE, parts)
@@ -138,6 +138,15 @@ def _resume(path: Path, parts: dict[str, Any]) -> int:
         raise UserError(f"{path} is damaged: remove it to start this stage again") from error
     log.info("%s: resuming at step %d", path.parent.name, state["step"])
     return int(state["step"])
+
+
+def _frozen(network: Network) -> Network:
+    """A copy that gives the maps of training, and learns nothing."""
+    frozen = copy.deepcopy(network).requires_grad_(False)
+    for layer in frozen.modules():
+        if isinstance(layer, nn.BatchNorm2d):
+            layer.eval()
+    return frozen
 
 
 def _drift(maps: list[Tensor], originals: list[Tensor]) -> Tensor:
