@@ -2,6 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
+from warmspot.detect.boxes import contains
 from warmspot_models.crops.figures import drawn_person
 from warmspot_models.crops.sampler import CropSampler, CropSettings
 from warmspot_models.crops.scenes import lone_cycles
@@ -58,3 +59,16 @@ def test_a_lone_cycle_may_have_a_rider_and_a_parked_row_has_none():
     kept = lone_cycles(np.array([*row, lone], np.float32)).tolist()
     assert lone in kept
     assert row[2] not in kept
+
+
+def test_a_person_on_remixed_ground_is_never_taught_as_clutter(sample):
+    settings = CropSettings(remixed_ground=1, degrade=0, batch=400)
+    showing = 0
+    for crop in CropSampler([sample], 1, settings, np.random.default_rng(0)).batch():
+        contrast = np.abs(crop.picture - np.median(crop.picture))
+        row, column = np.unravel_index(contrast.argmax(), contrast.shape)
+        if contrast.max() > 2 and min(row, column) > 12 and max(row, column) < 116:
+            showing += 1
+            assert contains(crop.ignored + np.array([-5, -5, 5, 5]), np.array([[column, row]])).any()
+        assert not len(crop.people)
+    assert showing > 10

@@ -13,9 +13,10 @@ from pydantic import BaseModel, Field
 
 from warmspot.detect.boxes import Boxes, areas
 from warmspot.detect.prepare import NETWORK_SIZE_PX, normalise
-from warmspot_models.crops.composer import Composer
+from warmspot_models.crops.composer import Composer, Stock
 from warmspot_models.crops.geometry import moved
 from warmspot_models.crops.noise import Plane, log_uniform
+from warmspot_models.crops.remix import remixed_ground
 from warmspot_models.crops.scenes import Scene, Scenes, load_scene
 from warmspot_models.crops.sensor import degrade
 from warmspot_models.sample import Sample
@@ -34,12 +35,18 @@ class CropSettings(BaseModel, frozen=True, extra="forbid"):
     at_false_alarms: Share = Field(
         default=0.25, description="Share of real crops where the network was lately wrong"
     )
+    mine_again: Share = Field(
+        default=1.0, description="The chance that a false alarm which recurs is remembered once more"
+    )
     balance: Share = Field(default=0.5, description="0 weighs every person alike, 1 every flight")
     untouched: Share = Field(default=0.0, description="Share of real crops that are not scaled or turned")
     mosaic: Share = Field(default=0.0, description="Share of crops that are four crops joined")
     drawn_ground: Share = Field(default=0.0, description="Share of crops of drawn wilderness; thermal only")
     inverted_ground: Share = Field(
         default=0.0, description="Share of crops in negative, as new clutter; thermal only"
+    )
+    remixed_ground: Share = Field(
+        default=0.0, description="Share of crops of real ground, warped and overlaid; thermal only"
     )
     added_people: Share = Field(
         default=0.0, description="Share of crops without people that get some; thermal only"
@@ -70,6 +77,7 @@ class CropSampler:
             samples, lambda sample: load_scene(sample, channels, size_px), rng, settings.balance
         )
         self._composer = Composer(self._scenes.resident if settings.added_people else [], rng)
+        self._remixes = Stock(rng, lambda: remixed_ground(rng, self._scenes), size=100, uses=4)
         self._false_alarms: deque[tuple[Scene, NDArray[np.float32]]] = deque(maxlen=MINED_PLACES)
 
     def batch(self) -> list[Crop]:
@@ -85,17 +93,22 @@ class CropSampler:
         settings, rng = self._settings, self._rng
         ground, place = rng.random(2)
         inverted = 0 <= ground - settings.drawn_ground < settings.inverted_ground
-        if ground < settings.drawn_ground:
-            scene = self._composer.grounds.take()
+        forget = False
+        if ground < settings.drawn_ground or 1 - ground < settings.remixed_ground:
+            scene = (self._composer.grounds if ground < settings.drawn_ground else self._remixes).take()
             centre = np.asarray(rng.random(2) * len(scene.picture), np.float32)
         elif place < settings.at_people and not inverted:
             scene, centre = self._scenes.at_person()
         elif 1 - place < settings.at_false_alarms and len(self._false_alarms) > 50 and not inverted:
             scene, centre = self._false_alarms[rng.integers(len(self._false_alarms))]
+            # Those that never yield would fill the list, and many of them are people with no label.
+            forget = settings.mine_again < 1 and rng.random() > settings.mine_again
         else:
             scene, centre = self._scenes.at_clutter()
         crop = self._cut(scene, centre, freely=ground < settings.drawn_ground or inverted)
         mean = scene.mean
+        if forget:
+            crop.scene = None
         crop = self._trim(crop)
         if inverted:
             crop, mean = (
