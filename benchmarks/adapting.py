@@ -1,12 +1,11 @@
 """What `warmspot train` on reviewed hits gains on new ground, and what it forgets of the old.
 
-    python benchmarks/adapting.py HIT-UAV
+    python -m benchmarks.adapting HIT-UAV runs/shipped/held-out
 
-The new ground is the flights that the shipped recipe holds out. Their labels stand in for an operator.
+The new ground is the flights that the shipped recipe holds out, and the model is its stage that has not seen
+them. Their labels stand in for an operator.
 """
 
-import subprocess
-import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,20 +13,22 @@ import cv2
 import numpy as np
 import typer
 
+from benchmarks.false_alerts import SHIPPED_RECIPE
 from warmspot.detect.boxes import Boxes, centres, contains
-from warmspot.detect.model import SHIPPED_MODEL, ModelInfo
+from warmspot.detect.model import ModelInfo
 from warmspot.toml_file import read_toml
 from warmspot.video.pictures import read_picture
 from warmspot_models.datasets.formats import voc
 from warmspot_models.datasets.labels import Label, Labels
 from warmspot_models.evaluation.measure import find_all
+from warmspot_models.recipes.adapt import ADAPT
 from warmspot_models.recipes.material import Material
-from warmspot_models.recipes.recipe import Recipe
+from warmspot_models.recipes.recipe import ExportStage, Recipe
+from warmspot_models.recipes.runner import run_recipe
 from warmspot_models.sample import Sample
 from warmspot_models.scoring import score
 from warmspot_models.yardstick import Finds
 
-SHIPPED_RECIPE = Path(__file__).parent.parent / "recipes" / "shipped.toml"
 THUMBNAIL_PX = 96
 # Neighbouring frames look alike, so the halves are made of runs of frames.
 RUN_FRAMES = 25
@@ -63,20 +64,22 @@ def cell(model: Path, samples: list[Sample]) -> str:
     return f"{ap50:.3f}, {finds.found_share(min_score):.0%}, {finds.false_per_frame(min_score):.2f}"
 
 
-def main(data: Path, flight: list[str] | None = None) -> None:
-    material = Material.read(data, hold_out=flight or read_toml(SHIPPED_RECIPE, Recipe).hold_out)
+def main(data: Path, stage: Path) -> None:
+    first = stage / "model.onnx"
+    material = Material.read(data, hold_out=read_toml(SHIPPED_RECIPE, Recipe).hold_out)
     new = sorted(material.unseen, key=lambda sample: sample.path.stem.rpartition("_")[2])
     old = [sample for sample in material.validation if sample not in new]
     reviewed, judged = ([s for n, s in enumerate(new) if n // RUN_FRAMES % 2 == half] for half in (0, 1))
-    min_score = ModelInfo.read(SHIPPED_MODEL).min_score
-    hits = [boxes[boxes[:, 4] >= min_score] for boxes in find_all(SHIPPED_MODEL, reviewed)]
-    print(f"| Shipped | {cell(SHIPPED_MODEL, judged)} | {cell(SHIPPED_MODEL, old)} |", flush=True)
+    min_score = ModelInfo.read(first).min_score
+    hits = [boxes[boxes[:, 4] >= min_score] for boxes in find_all(first, reviewed)]
+    print(f"| Before | {cell(first, judged)} | {cell(first, old)} |", flush=True)
+    tune = ADAPT.model_copy(update={"start": str(stage)})
+    recipe = Recipe(stage=[tune, ExportStage(name="export", min_score=min_score)])
     for kind, confirm in (("confirmed and rejected", True), ("rejected", False)):
         with TemporaryDirectory() as folder, TemporaryDirectory() as out:
             for sample, boxes in zip(reviewed, hits, strict=True):
                 review(Path(folder), sample, boxes, confirm)
-            command = [sys.executable, "-m", "warmspot", "train", folder, "--out", out]
-            subprocess.run(command, check=True, stdout=sys.stderr)
+            list(run_recipe(recipe, Path(), Material.read(Path(folder)), Path(out)))
             model, count = Path(out, "export", "model.onnx"), len(list(Path(folder).glob("*.jpg")))
             print(
                 f"| Adapted on {count} {kind} hits | {cell(model, judged)} | {cell(model, old)} |", flush=True

@@ -1,29 +1,29 @@
 """False alerts an hour beside the share of people found, for each `alert_confidence`.
 
-    python -m benchmarks.false_alerts HIT-UAV [EVERY_NTH_FRAME]
+    python -m benchmarks.false_alerts HIT-UAV runs/shipped/held-out/model.onnx
 
-Real frames from the sorties that the shipped model never trained on (train and val lists only) are laid end
-to end as terrain, and flown over with the real detector: those with nobody in them for false alerts, and
-those with a few people for finds. The flight is simulated, so nothing is ever seen from another angle.
+Real frames from the sorties that the shipped recipe holds out (train and val lists only) are laid end to end
+as terrain, and flown over with the model that has not seen them: those with nobody in them for false alerts,
+and those with a few people for finds. The flight is simulated: every frame passes as straight down from 60 m,
+nothing is seen from another angle, and with no terrain the rule on a person's size is mostly off.
 """
 
-import hashlib
 import math
-import sys
-import tempfile
 from pathlib import Path
 
 import cv2
 import numpy as np
+import typer
 
 from benchmarks.box_flight import FOCAL_PX, HEIGHT, WIDTH, Array, Flight, Log, new_search, place_of
 from warmspot.detect.detector import Detector
-from warmspot.detect.model import SHIPPED_MODEL
 from warmspot.search.settings import SearchSettings
+from warmspot.toml_file import read_toml
 from warmspot_models.datasets.dataset import read_dataset
+from warmspot_models.recipes.recipe import Recipe
 from warmspot_models.sample import Sample
 
-HELD_OUT = ("20210120-day", "20210121-night")
+SHIPPED_RECIPE = Path(__file__).parent.parent / "recipes" / "shipped.toml"
 MOST_PEOPLE = 6  # crowds on sports grounds are easy, and would swamp the lone people
 HEIGHT_M, SPEED_M_S, FRAMES_PER_S = 60.0, 10.0, 7.5
 PIXEL_M = HEIGHT_M / FOCAL_PX
@@ -47,8 +47,8 @@ class StripFlight(Flight):
     def boxes(self, time_s: float) -> Array:
         return np.asarray(self.found[self.found[:, 0] == round(time_s * FRAMES_PER_S), 1:])
 
-    def detect(self) -> Array:
-        detector = Detector(threads=1)
+    def detect(self, model: Path) -> Array:
+        detector = Detector(model)
         preparer = detector.preparer()
         strip = _lay_out(self.samples)
         rows = []
@@ -92,29 +92,22 @@ def _lay_out(samples: list[Sample]) -> Array:
     return strip
 
 
-def fly(samples: list[Sample]) -> tuple[StripFlight, Array, Array]:
+def fly(model: Path, samples: list[Sample]) -> tuple[StripFlight, Array, Array]:
     """The places and best confidences of all that had views enough to be confirmed."""
     flight = StripFlight(samples)
-    key = (
-        SHIPPED_MODEL.read_bytes() + Path(__file__).read_bytes() + str([one.path for one in samples]).encode()
-    )
-    cache = Path(tempfile.gettempdir()) / f"warmspot-boxes-{hashlib.sha256(key).hexdigest()[:16]}.npy"
-    if not cache.exists():
-        np.save(cache, flight.detect())
-    flight.found = np.load(cache)
+    flight.found = flight.detect(model)
     log = Log().fly(flight, new_search(settings=SearchSettings(alert_confidence=0.01)))
     records = [record for record in log.confirmed if flight.is_clear(place_of(record))]
     return flight, np.array([place_of(one) for one in records]), np.array([one.confidence for one in records])
 
 
-def main(root: str, every: str = "1") -> None:
-    dataset = read_dataset(Path(root))
-    samples = [one for name in ("train", "val") for one in dataset.split(name) if one.flight in HELD_OUT]
+def main(data: Path, model: Path) -> None:
+    dataset, held_out = read_dataset(data), read_toml(SHIPPED_RECIPE, Recipe).hold_out
+    samples = [one for name in ("train", "val") for one in dataset.split(name) if one.flight in held_out]
     # Riders and doubtful shapes have no person's box, and are not false either.
     plain = [one for one in samples if not len(one.cycles) and not len(one.ignored)]
-    plain = plain[:: int(every)]
-    empty, _, false = fly([one for one in plain if not len(one.boxes)])
-    peopled, places, confidences = fly([one for one in plain if 0 < len(one.boxes) <= MOST_PEOPLE])
+    empty, _, false = fly(model, [one for one in plain if not len(one.boxes)])
+    peopled, places, confidences = fly(model, [one for one in plain if 0 < len(one.boxes) <= MOST_PEOPLE])
     people = peopled.people_places()
     best = np.where(np.abs(people[:, None] - places) < ON_PERSON_M, confidences, 0).max(axis=1, initial=0)
 
@@ -123,10 +116,10 @@ def main(root: str, every: str = "1") -> None:
     print(f"{len(empty.samples)} empty frames, {60 * hours:.1f} minutes, {boxes_a_frame:.2f} boxes a frame")
     print(f"{len(people)} people in {len(peopled.samples)} frames\n")
     print("| `alert_confidence` | False alerts | An hour | People found |\n|---|---|---|---|")
-    for least in np.arange(0.3, 0.81, 0.05).round(2):
+    for least in np.arange(0.3, 0.91, 0.05).round(2):
         alerts = int((false >= least).sum())
         print(f"| {least:.2f} | {alerts} | {alerts / hours:.0f} | {np.mean(best >= least):.0%} |")
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    typer.run(main)

@@ -11,6 +11,7 @@ from warmspot_models.recipes.material import Material
 from warmspot_models.yardstick import Finds
 
 log = logging.getLogger(__name__)
+_FEW_PICTURES = 30
 
 
 class Threshold(BaseModel, frozen=True, extra="forbid"):
@@ -19,13 +20,15 @@ class Threshold(BaseModel, frozen=True, extra="forbid"):
     false_per_frame: float = Field(default=0.5, gt=0)
 
 
-def describe(network: Network, material: Material | None, threshold: Threshold) -> ModelInfo:
+def describe(
+    network: Network, material: Material | None, threshold: Threshold, measured: Network | None = None
+) -> ModelInfo:
     """Flights that training lacked set the figures where there are any, since the others flatter."""
     samples = (material.unseen or material.validation) if material else []
     min_score, recall_by_size = threshold.min_score, []
     if samples:
-        finds = Finds.match(samples, predict(network, samples))
-        min_score = min_score or finds.min_score_for(threshold.false_per_frame)
+        finds = Finds.match(samples, predict(measured or network, samples))
+        min_score = min_score or _min_score(finds, threshold.false_per_frame)
         recall_by_size = finds.recall_by_size(min_score)
     elif min_score is None:
         min_score = ModelInfo.read(SHIPPED_MODEL).min_score
@@ -37,3 +40,9 @@ def describe(network: Network, material: Material | None, threshold: Threshold) 
         min_score=min_score,
         recall_by_size=recall_by_size,
     )
+
+
+def _min_score(finds: Finds, false_per_frame: float) -> float:
+    """One cluttered picture among a few must not cost people on every flight."""
+    fitted = finds.min_score_for(false_per_frame)
+    return fitted if finds.frames >= _FEW_PICTURES else min(fitted, ModelInfo.read(SHIPPED_MODEL).min_score)

@@ -13,6 +13,7 @@ import torch
 
 from tests.conftest import ROOT
 from tests.models.labelled import write
+from warmspot.detect.model import ModelInfo
 from warmspot.errors import UserError
 from warmspot.toml_file import read_toml
 from warmspot_models import checkpoint
@@ -152,6 +153,22 @@ def test_held_out_flights_and_unlabelled_people(tmp_path, blobs):
         Material.read(blobs, hold_out=["d"])
 
 
+def test_held_out_flights_teach_last_and_set_no_figure_once_they_have(tmp_path, blobs):
+    material = Material.read(blobs, hold_out=["b"])
+    # With flight a's labels gone, only the held-out flight can teach.
+    material = replace(material, train=[replace(sample, boxes=no_boxes()) for sample in material.train])
+    results = run(
+        tmp_path,
+        material,
+        new("chosen", "spot", 0.25, 2),
+        stage("all", "train", "steps = 80; with_held_out = true"),
+        stage("export", "export", 'measure = "chosen"'),
+    )
+    assert results["all"]["val_ap50"] > 0.8
+    recall_by_size = ModelInfo.read(tmp_path / "out" / "export" / "model.onnx").recall_by_size
+    assert max(recall for _, recall in recall_by_size) < 0.5
+
+
 def test_the_test_list_reaches_no_recipe(data):
     material = Material.read(data / "hit-uav", hold_out=["20210120-day"])
     test = {sample.path for sample in read_dataset(data / "hit-uav").split("test")}
@@ -170,6 +187,7 @@ def test_the_test_list_reaches_no_recipe(data):
         (new("a", "spot", 1, 1) + "labels = false", "needs a `teacher`"),
         (new("a", "spot", 1, 1) + stage("b", "prune", 'method = "sensitivity"'), "give one target"),
         (new("a", "spot", 1, 1) + stage("b", "train", 'teacher = "z"'), "z does not exist"),
+        (new("a", "spot", 1, 1) + "with_held_out = true\n" + stage("b", "export"), "b needs `measure`"),
     ],
     ids=lambda value: value[-24:].strip(),
 )
@@ -187,7 +205,7 @@ def test_a_slip_in_a_recipe_is_named_before_any_work(tmp_path, material, stages,
 def test_the_projects_recipes_name_only_earlier_stages(path):
     earlier = {None}
     for each in read_toml(path, Recipe).stage:
-        assert {each.start, getattr(each, "teacher", None)} <= earlier
+        assert {each.start, getattr(each, "teacher", None), getattr(each, "measure", None)} <= earlier
         earlier.add(each.name)
 
 

@@ -4,7 +4,7 @@ import hashlib
 import logging
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -24,6 +24,7 @@ log = logging.getLogger(__name__)
 class Material:
     train: list[Sample]
     validation: list[Sample]
+    held_out: list[Sample] = field(default_factory=list)  # what `hold_out` moved to validation
 
     @classmethod
     def read(
@@ -46,11 +47,16 @@ class Material:
         if flights <= set(hold_out):
             raise UserError("hold_out leaves no flight to train on: shorten it")
         validation = dataset.split("val") if "val" in dataset.splits else []
-        validation += [sample for sample in listed if sample.flight in hold_out]
+        held_out = [sample for sample in listed if sample.flight in hold_out]
+        validation += held_out
         if not any(len(sample.boxes) for sample in validation):
             log.warning("%s has no people to validate on, so nothing is scored: see `dataset split`", root)
             validation = []
-        return cls([sample for sample in listed if sample.flight not in hold_out], validation)
+        return cls([sample for sample in listed if sample.flight not in hold_out], validation, held_out)
+
+    def with_held_out(self) -> "Material":
+        moved = set(self.held_out)
+        return Material(self.train + self.held_out, [one for one in self.validation if one not in moved])
 
     @cached_property
     def unseen(self) -> list[Sample]:

@@ -23,6 +23,7 @@ class TrainStage(Named, TrainSettings, frozen=True):
     do: Literal["train"] = "train"
     network: NetworkSpec | None = None
     teacher: str | None = None
+    with_held_out: bool = False  # once all is chosen, those flights can teach too
 
     @model_validator(mode="after")
     def _has_one_source_and_a_lesson(self) -> Self:
@@ -62,6 +63,8 @@ class PruneStage(Named, frozen=True):
 
 class ExportStage(Named, Threshold, frozen=True):
     do: Literal["export"] = "export"
+    # The network whose finds set the threshold and the recall by size. By default, the exported one.
+    measure: str | None = None
 
 
 Stage = TrainStage | PruneStage | ExportStage
@@ -97,6 +100,19 @@ class Recipe(BaseModel, frozen=True, extra="forbid"):
         first = self.stage[0]
         if not first.start and not (isinstance(first, TrainStage) and first.network):
             raise ValueError("the first stage needs a `network` or a `start`")
+        return self
+
+    @model_validator(mode="after")
+    def _figures_come_from_new_ground(self) -> Self:
+        knowing: set[str | None] = set()  # the stages that have learnt from the held-out flights
+        before = None
+        for stage in self.stage:
+            start = None if getattr(stage, "network", None) else stage.start or before
+            if getattr(stage, "with_held_out", False) or {start, getattr(stage, "teacher", None)} & knowing:
+                knowing.add(stage.name)
+            if isinstance(stage, ExportStage) and (stage.measure or start) in knowing:
+                raise ValueError(f"{stage.name} needs `measure`: a stage from before `with_held_out`")
+            before = stage.name
         return self
 
     def with_defaults(self, settings: Settings) -> Settings:

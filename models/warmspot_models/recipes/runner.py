@@ -57,6 +57,8 @@ def _resolve(
             if stage.method == "sensitivity" and not material.validation:
                 raise UserError("sensitivity is measured on validation: run `warmspot dataset split` first")
             stage = stage.model_copy(update={"tune": stage.tune and recipe.with_defaults(stage.tune)})
+        else:
+            names["measure"] = stage.measure
         sources = {role: made.get(name) or locate_weights(name, base) for role, name in names.items() if name}
         resolved.append((stage, sources))
         made[stage.name] = out / stage.name / WEIGHTS_FILE
@@ -86,6 +88,7 @@ def _run(stage: Stage, sources: dict[str, Path], material: Material, folder: Pat
     network, spec = _starting_point(stage, sources, material)
     teacher = checkpoint.load(sources["teacher"])[0] if "teacher" in sources else None
     if isinstance(stage, TrainStage):
+        material = material.with_held_out() if stage.with_held_out else material
         network = train(network, material.train, stage, folder, teacher)
         result["crops"] = _crops(stage)
     elif isinstance(stage, PruneStage):
@@ -100,7 +103,8 @@ def _run(stage: Stage, sources: dict[str, Path], material: Material, folder: Pat
         if curves.exists() and not (folder / CURVES_FILE).exists():
             write_text(folder / CURVES_FILE, curves.read_text())
         if isinstance(stage, ExportStage):
-            info = describe(network, material, stage)
+            measured = checkpoint.load(sources["measure"])[0] if "measure" in sources else None
+            info = describe(network, material, stage, measured)
             export(network, folder / EXPORTED_FILE, info)
             result.update(path=str(folder / EXPORTED_FILE), min_score=info.min_score)
         else:
