@@ -10,7 +10,7 @@ from warmspot.detect.boxes import FIELDS, Level
 from warmspot_models.networks.base import Network, output_conv
 from warmspot_models.networks.layers import conv_unit, scaled
 
-_SECOND_LOOK_WEIGHT = 0.5
+_SECOND_LOOK_WEIGHT = 0.3  # more helps on new ground, and starts to join people who stand together
 _SECOND_LOOK_RANK = 16
 
 
