@@ -75,6 +75,55 @@ def test_warm_ground_in_the_darkening_end_of_a_rainbow_keeps_its_order(ground):
     assert likeness(Preparer().prepare(as_jpeg(shown)), ground) > 0.95
 
 
+def red_end(ground):
+    """Yellow to dark red in jet, which a fire palette holds too, the other way round."""
+    return (165 + ground * 0.35).astype(np.uint8)
+
+
+def with_a_cold_pond(levels):
+    pond = levels.copy()
+    pond[40:70, 40:120] = np.linspace(90, 165, 80)
+    return pond
+
+
+def test_a_few_cold_pixels_tell_the_red_end_of_a_rainbow_from_fire(ground):
+    levels = with_a_cold_pond(red_end(ground))
+    assert likeness(Preparer().prepare(as_jpeg(cv2.applyColorMap(levels, cv2.COLORMAP_JET))), levels) > 0.95
+
+
+def test_a_stream_corrects_a_palette_read_backwards_and_then_keeps_it(ground):
+    preparer, doubtful = Preparer(), red_end(ground)
+    preparer.prepare(cv2.applyColorMap(doubtful, cv2.COLORMAP_JET))
+    for levels in (with_a_cold_pond(doubtful), doubtful):
+        for _ in range(31):
+            prepared = preparer.prepare(cv2.applyColorMap(levels, cv2.COLORMAP_JET))
+        assert likeness(prepared, levels) > 0.95
+
+
+@pytest.mark.parametrize("ink", [(0, 255, 0), (255, 255, 0)])
+def test_coloured_text_does_not_turn_fire_into_a_rainbow(ground, ink):
+    shown = cv2.applyColorMap(ground // 2 + 40, cv2.COLORMAP_HOT)
+    cv2.putText(shown, "H 60.2 m  D 412 m  REC", (8, 30), cv2.FONT_HERSHEY_SIMPLEX, 0.8, ink, 2)
+    assert np.corrcoef(Preparer().prepare(as_jpeg(shown)).grey[50:].ravel(), ground[50:].ravel())[0, 1] > 0.95
+
+
+def test_an_isotherm_over_much_of_the_ground_stays_hot(ground):
+    shown = cv2.cvtColor(ground, cv2.COLOR_GRAY2BGR)
+    shown[ground > 160, :2] = 0
+    prepared = Preparer().prepare(as_jpeg(shown))
+    assert not prepared.not_thermal
+    assert likeness(prepared, ground) > 0.9  # red's edges are coded at half the resolution
+
+
+def test_red_beyond_white_is_hotter_than_white(ground):
+    red = np.interp(ground, [0, 170], [0, 255])
+    others = np.interp(ground, [0, 170, 255], [0, 255, 0])
+    prepared = Preparer().prepare(as_jpeg(np.dstack([others, others, red]).astype(np.uint8)))
+    assert not prepared.not_thermal
+    assert likeness(prepared, ground) > 0.98
+    assert prepared.grey[304:314, 202:206].mean() > np.percentile(prepared.grey, 99)
+
+
 def test_a_person_whom_an_isotherm_paints_red_stays_hot(ground):
     shown = cv2.cvtColor(ground, cv2.COLOR_GRAY2BGR)
     shown[300:318, 200:208] = (0, 0, 255)
@@ -156,6 +205,11 @@ def test_black_ground_is_no_bar_and_hides_no_bar(ground):
     preparer = Preparer()
     for picture in (ground, lake, lake[:, ::-1], ground):
         assert preparer.prepare(np.pad(picture, ((0, 0), (60, 100)))).area == (60, 0, 700, 512)
+
+
+def test_a_small_sensor_fills_the_network_and_a_crop_does_not(ground):
+    assert Preparer().prepare(cv2.resize(ground, (256, 192))).grey.shape == (512, 640)
+    assert Preparer().prepare(ground[:192, :192]).grey.shape == (192, 192)
 
 
 def test_a_wide_picture_keeps_its_shape(ground):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache, cached_property
+from itertools import count
 
 import cv2
 import numpy as np
@@ -17,6 +18,12 @@ _ROUGHLY_FITS = 24.0
 _GREY = 20  # the most that a grey pixel's channels differ by in video
 _TINT_LENGTH = 8.0  # a tint's colours spread this many times further along their line than off it
 _BACKWARDS_HANDICAP = 1.2
+_RIVAL_MISFIT = 4.0  # a palette that fits this much worse than the best may still be the camera's
+_ON_PALETTE, _OFF_PALETTE = 15.0, 35.0
+_TELLING_COLOURS = 6  # fewer may be an overlay's
+_RECONSIDER_FRAMES = 30
+_RED_SHARE = 0.05  # less red than this is a few people, or an overlay
+_PINK_SHARE = 0.004
 _BRIGHTNESS = [0.114, 0.587, 0.299]
 _TYPICAL_SHARE = 0.9  # overlays and colour fringes at sharp edges make up the rest
 
@@ -48,6 +55,8 @@ class Palette:
         """Red, orange, yellow is also a rainbow's hot end, turned over. In doubt, brighter is hotter."""
         levels, distances = _nearest(probes, self.colours[::3])
         backwards = (levels - levels.mean()) @ (probes @ _BRIGHTNESS) < 0
+        # OpenCV's rainbow is the cameras' turned over, with red for cold.
+        backwards |= self.name == "opencv rainbow"
         return _typical(distances) * (_BACKWARDS_HANDICAP if backwards else 1)
 
     def intensity(self, picture: Picture) -> Picture:
@@ -70,7 +79,7 @@ def palettes() -> list[Palette]:
     levels = np.arange(256, dtype=np.uint8)
     known = [
         Palette(
-            name.lower(),
+            f"opencv {name.lower()}",
             cv2.applyColorMap(levels, getattr(cv2, f"COLORMAP_{name}")).reshape(-1, 3).astype(np.float32),
         )
         for name in _OPENCV_MAPS
@@ -89,30 +98,76 @@ class Decolouriser:
     def __init__(self) -> None:
         self._palette: Palette | None = None
         self._tolerance = 0.0
+        self._frames = count()
 
     def intensity(self, picture: Picture) -> tuple[Picture, bool]:
         """The grey picture, and whether the colours were a thermal camera's at all."""
         step = max(1, int((picture.shape[0] * picture.shape[1] / _PROBES) ** 0.5))
         probes = picture[step // 2 :: step, step // 2 :: step].reshape(-1, 3).astype(np.float32)
+        if (weights := _weights_of_red_on_grey(probes)) is not None:
+            self._palette = None
+            return cv2.transform(picture, weights), True
         off_ramp = _off_brightening_curve(probes)
         colourfulness = _typical(np.ptp(probes, axis=1))
         if off_ramp < _TINT_FITS and colourfulness < _GREY:
             self._palette = None
             return _with_hot_spots(picture), True
-        if self._palette is None or self._palette.misfit(probes) > self._tolerance:
+        held = self._palette if self._palette and self._palette.misfit(probes) <= self._tolerance else None
+        if held is None or next(self._frames) % _RECONSIDER_FRAMES == 0:
             is_pale_tint = off_ramp < _TINT_FITS and colourfulness < 60
-            self._palette = None if is_pale_tint else _likeliest(probes, colourfulness)
+            self._palette = None if is_pale_tint else _likeliest(picture, probes, colourfulness, held)
             self._tolerance = 1.3 * self._palette.misfit(probes) + 1 if self._palette else 0.0
         if self._palette:
             return self._palette.intensity(picture), True
         return cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), off_ramp < _TINT_FITS
 
 
-def _likeliest(probes: NDArray[np.float32], colourfulness: float) -> Palette | None:
+def _likeliest(
+    picture: Picture, probes: NDArray[np.float32], colourfulness: float, held: Palette | None
+) -> Palette | None:
+    """Where palettes share the ground's colours, the rare coldest and hottest ones decide, then the past."""
     # Makers' palettes of one name differ a little; a daylight scene is seldom this vivid.
     limit = min(_ROUGHLY_FITS if colourfulness > 110 else _FITS, _off_tint(probes))
-    fitting = (palette for palette in palettes() if palette.misfit(probes) < limit)
-    return min(fitting, key=lambda palette: palette.unlikeliness(probes), default=None)
+    misfits = {palette: palette.misfit(probes) for palette in palettes()}
+    limit = min(limit, min(misfits.values()) + _RIVAL_MISFIT)
+    rivals = [palette for palette, misfit in misfits.items() if misfit < limit]
+    if len(rivals) > 1:
+        rivals = _explaining_most(rivals, _distinct_colours(picture))
+    if held in rivals:
+        return held
+    return min(rivals, key=lambda palette: palette.unlikeliness(probes), default=held)
+
+
+def _explaining_most(rivals: list[Palette], colours: NDArray[np.float32]) -> list[Palette]:
+    """Leaves out the palettes that lack colours of the picture which a rival has."""
+    distances = np.array([_nearest(colours, palette.colours[::3])[1] for palette in rivals])
+    lacking = ((distances > _OFF_PALETTE) & (distances.min(axis=0) < _ON_PALETTE)).sum(axis=1)
+    return [rivals[index] for index in np.flatnonzero(lacking < 2 * lacking.min() + _TELLING_COLOURS)]
+
+
+def _distinct_colours(picture: Picture) -> NDArray[np.float32]:
+    """Each colour once, however little of the picture it covers. Black and white may be an overlay's."""
+    step = max(1, len(picture) // 128)
+    steps = picture[::step, ::step].reshape(-1, 3) >> 3
+    codes = np.flatnonzero(np.bincount(np.ravel_multi_index(tuple(steps.T), (32, 32, 32))) > 1)
+    colours = np.column_stack(np.unravel_index(codes, (32, 32, 32))).astype(np.float32) * 8 + 4
+    vivid: NDArray[np.float32] = colours[np.ptp(colours, axis=1) > _GREY]
+    return vivid
+
+
+def _weights_of_red_on_grey(probes: NDArray[np.float32]) -> NDArray[np.float64] | None:
+    """For grey ground of which a good part is painted red: the mix of the channels that keeps red hottest."""
+    blue, green, red = probes.T
+    # Black and white are no sign of grey ground: a fire palette has them too.
+    is_mid_grey = (np.ptp(probes, axis=1) < _GREY) & (green > 30) & (green < 240)
+    is_grey_or_red = (np.abs(green - blue) < _GREY) & (red > green - _GREY)
+    if is_mid_grey.mean() < 0.1 or is_grey_or_red.mean() < _TYPICAL_SHARE:
+        return None
+    is_red = is_grey_or_red & (red > green + 2 * _GREY)
+    is_pink = is_red & (red > 235) & (green > 100)
+    if is_pink.mean() >= max(_PINK_SHARE, is_red.mean() / 3):  # less is the fringe of an isotherm
+        return np.array([[0, -1 / 3, 1]])  # white runs on through pink to red, so the greys must make room
+    return np.array([[0.0, 0.0, 1.0]]) if is_red.mean() >= _RED_SHARE else None
 
 
 def _with_hot_spots(picture: Picture) -> Picture:

@@ -15,6 +15,7 @@ NETWORK_SIZE_PX = (640, 512)
 MIN_SPREAD = 12.0  # in grey levels; below it, normalising would only magnify noise
 MAX_STRETCH = 1.15  # non-square pixels, as from an analogue capture; a wider picture keeps its shape
 MAX_ENLARGEMENT = 2.2  # a 336x256 sensor fills the network; anything smaller is a crop, kept as it is
+_SMALL_SENSOR_PX = (256, 192)  # smaller, but too common a sensor to be taken for a crop
 _BLANK_SPREAD = 2.0
 _BLANK_RANGE = 24
 _TAIL_RANGES = 3
@@ -115,7 +116,8 @@ def _to_8_bits(counts: Picture) -> Picture:
 def _fit(picture: Picture, size_px: tuple[int, int]) -> Picture:
     height, width = picture.shape[:2]
     low, high = sorted((size_px[0] / width, size_px[1] / height))
-    if low > MAX_ENLARGEMENT or (width, height) == size_px:
+    is_crop = low > MAX_ENLARGEMENT and (width, height) != _SMALL_SENSOR_PX
+    if is_crop or (width, height) == size_px:
         return picture
     if high / low > MAX_STRETCH:
         size_px = (max(1, round(width * low)), max(1, round(height * low)))
