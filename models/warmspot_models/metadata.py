@@ -1,10 +1,12 @@
 """What an exported model tells the daemon: its input, its anchors, its threshold and how much it finds."""
 
 import logging
+from pathlib import Path
 
 from pydantic import BaseModel, Field
 
 from warmspot.detect.model import SHIPPED_MODEL, ModelInfo
+from warmspot_models.locate import export_beside
 from warmspot_models.networks.base import Network
 from warmspot_models.predict import predict
 from warmspot_models.recipes.material import Material
@@ -26,7 +28,12 @@ def describe(
     """Flights that training lacked set the figures where there are any, since the others flatter."""
     samples = (material.unseen or material.validation) if material else []
     min_score, recall_by_size = threshold.min_score, []
-    if samples:
+    if material and samples:
+        if not material.unseen:
+            log.warning(
+                "Validation has no flight that training lacks, so the threshold and the recall may not hold "
+                "on new ground: give a whole flight to the val list, or to a recipe's hold_out"
+            )
         finds = Finds.match(samples, predict(measured or network, samples))
         min_score = min_score or _min_score(finds, threshold.false_per_frame)
         recall_by_size = finds.recall_by_size(min_score)
@@ -40,6 +47,18 @@ def describe(
         min_score=min_score,
         recall_by_size=recall_by_size,
     )
+
+
+def describe_as_before(network: Network, weights: Path, min_score: float | None) -> ModelInfo:
+    """Keeps the figures of the checkpoint's own export, which may have come from flights since learnt."""
+    path = export_beside(weights)
+    if path is None:
+        return describe(network, None, Threshold(min_score=min_score))
+    earlier = ModelInfo.read(path)
+    info = describe(network, None, Threshold(min_score=min_score or earlier.min_score))
+    # Recall was measured at one threshold, on pictures of one size.
+    still_holds = (info.min_score, info.input_shape) == (earlier.min_score, earlier.input_shape)
+    return info.model_copy(update={"recall_by_size": earlier.recall_by_size}) if still_holds else info
 
 
 def _min_score(finds: Finds, false_per_frame: float) -> float:

@@ -9,7 +9,7 @@ import pytest
 
 from tests.models.labelled import voc, voc_text, write
 from warmspot import cli
-from warmspot.detect.model import ModelInfo
+from warmspot.detect.model import SHIPPED_MODEL, ModelInfo
 from warmspot.video.pictures import read_picture
 from warmspot_models import checkpoint
 from warmspot_models.datasets.dataset import read_dataset
@@ -56,11 +56,20 @@ def test_export_sets_its_size_and_its_threshold_from_validation(command, weights
     assert info.recall_by_size[0][1] > 0.9
 
 
-def test_exporting_again_keeps_the_models_own_threshold(command, weights, tmp_path):
+def test_exporting_again_keeps_the_models_own_threshold(command, weights, blobs, tmp_path):
     (tmp_path / "model.safetensors").write_bytes(weights.read_bytes())
     command("export", tmp_path, "--out", tmp_path / "model.onnx", "--min-score", 0.21, "--json")
     (again,) = command("export", tmp_path, "--out", tmp_path / "b.onnx", "--size", "160x128", "--json")
     assert again["min_score"] == 0.21
+    (figures,) = command("evaluate", tmp_path / "model.safetensors", "--data", blobs, "--json")
+    assert figures["min_score"] == 0.21
+
+
+def test_exporting_the_shipped_weights_keeps_what_new_ground_measured(command, tmp_path):
+    command("export", "shipped", "--out", tmp_path / "a.onnx")
+    assert ModelInfo.read(tmp_path / "a.onnx") == ModelInfo.read(SHIPPED_MODEL)
+    command("export", "shipped", "--out", tmp_path / "b.onnx", "--min-score", 0.99)
+    assert ModelInfo.read(tmp_path / "b.onnx").recall_by_size == []
 
 
 def test_empty_ground_has_no_recall(command, tmp_path):

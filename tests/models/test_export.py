@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import onnx
@@ -20,6 +21,7 @@ from warmspot_models.export import export
 from warmspot_models.metadata import Threshold, describe
 from warmspot_models.networks.arithmetic import network_cost
 from warmspot_models.networks.registry import ANCHORED_STRIDES, NetworkSpec, build
+from warmspot_models.pruning.coupling import coupled_groups, without
 
 
 def exported(network, path):
@@ -39,6 +41,25 @@ def test_every_network_exports_for_tensorrt_7_and_runs_in_colour_in_the_detector
     boxes = detector.find(detector.preparer().prepare(picture))
     assert len(boxes)  # untrained, every cell scores 0.01
     assert 160 < boxes[:, 2].max() <= 320
+
+
+def test_a_second_look_is_pruned_reloaded_and_exported(tmp_path):
+    spec = NetworkSpec(name="spot", width=0.5, second_look=True, size_px=(160, 128))
+    network = build(spec)
+    halves = [(group, np.arange(group.width // 2)) for group in coupled_groups(network)]
+    checkpoint.save(tmp_path / "cut.safetensors", without(network, halves), spec)
+    pruned, _ = checkpoint.load(tmp_path / "cut.safetensors")
+    assert pruned.second_look[1].groups == network.second_look[1].groups // 2
+    model = read_onnx(exported(pruned, tmp_path / "model.onnx"))
+    assert onnx_cost(model).gflops == network_cost(pruned).gflops
+
+
+def test_a_threshold_from_known_ground_comes_with_a_warning(material, caplog):
+    network = build(NetworkSpec(name="spot", width=0.25, size_px=(128, 128)))
+    describe(network, material, Threshold())
+    assert "new ground" not in caplog.text
+    describe(network, replace(material, validation=material.train), Threshold())
+    assert "new ground" in caplog.text
 
 
 def test_an_export_that_differs_from_torch_is_not_written(tmp_path):

@@ -129,7 +129,8 @@ def test_two_processes_under_torchrun_train_and_prune_one_network(tmp_path, blob
     pruning = stage(
         "b", "prune", 'method = "sensitivity"; keep = 0.7; crops = 4; ratios = [0.5]; tune = { steps = 30 }'
     )
-    recipe = write(tmp_path / "recipe.toml", SMALL + new("a", "spot", 0.5, 30) + pruning)
+    training = new("a", "spot", 0.5, 30).replace("width =", "second_look = true, width =")
+    recipe = write(tmp_path / "recipe.toml", SMALL + training + pruning)
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--rdzv-backend=c10d"]
     torchrun += ["--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
     command = [*torchrun, "-m", "warmspot", "train", recipe, "--data", blobs, "--out", tmp_path, "--json"]
@@ -188,6 +189,11 @@ def test_the_test_list_reaches_no_recipe(data):
         (new("a", "spot", 1, 1) + stage("b", "prune", 'method = "sensitivity"'), "give one target"),
         (new("a", "spot", 1, 1) + stage("b", "train", 'teacher = "z"'), "z does not exist"),
         (new("a", "spot", 1, 1) + "with_held_out = true\n" + stage("b", "export"), "b needs `measure`"),
+        (
+            stage("a", "train", 'network = { name = "spot", channels = 3 }')
+            + stage("b", "prune", 'method = "gamma"; tune = { remixed_ground = 0.1 }'),
+            "b: `remixed_ground` makes grey crops",
+        ),
     ],
     ids=lambda value: value[-24:].strip(),
 )

@@ -79,10 +79,10 @@ def _chosen(
 def _exported(weights: Path, folder: Path, min_score: float | None) -> Path:
     from warmspot_models import checkpoint
     from warmspot_models.export import export
-    from warmspot_models.metadata import Threshold, describe
+    from warmspot_models.metadata import describe_as_before
 
     network, _ = checkpoint.load(weights)
-    export(network, folder / "model.onnx", describe(network, None, Threshold(min_score=min_score)))
+    export(network, folder / "model.onnx", describe_as_before(network, weights, min_score))
     return folder / "model.onnx"
 
 

@@ -25,25 +25,25 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Write a checkpoint as ONNX for the daemon's --model, and check its output against torch."""
-    from warmspot_models.locate import export_beside, locate_weights
+    from warmspot_models.locate import locate_weights
 
     weights, size_px = locate_weights(model), parse_size(size)
     if out.suffix.lower() != ".onnx":
         raise UserError(f"{out} does not end in .onnx: give the name of the file to write")
     if false_per_frame is not None and data is None:
         raise UserError("--false-per-frame is measured on labelled pictures: give them with --data")
-    from warmspot.detect.model import ModelInfo
     from warmspot_models import checkpoint
     from warmspot_models import export as exporter
-    from warmspot_models.metadata import Threshold, describe
+    from warmspot_models.metadata import Threshold, describe, describe_as_before
     from warmspot_models.recipes.material import Material
 
     network, _ = checkpoint.load(weights)
-    if data is None and min_score is None and (earlier := export_beside(weights)):
-        min_score = ModelInfo.read(earlier).min_score  # scores differ from model to model
     threshold = validated(Threshold, min_score=min_score, false_per_frame=false_per_frame)
     network.size_px = size_px or network.size_px
-    info = describe(network, Material.read(data, person or ()) if data else None, threshold)
+    if data:
+        info = describe(network, Material.read(data, person or ()), threshold)
+    else:
+        info = describe_as_before(network, weights, threshold.min_score)
     exporter.export(network, out, info)
     result = {"path": str(out), "min_score": info.min_score}
     print(json.dumps(result) if as_json else f"Wrote {out}, with a threshold of {info.min_score}")

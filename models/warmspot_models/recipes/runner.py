@@ -46,6 +46,7 @@ def _resolve(
 ) -> list[tuple[Stage, dict[str, Path]]]:
     """Every stage with its defaults and its input files, so that a slip in the last shows at once."""
     made: dict[str, Path] = {}
+    channels: dict[Path, int] = {}
     resolved: list[tuple[Stage, dict[str, Path]]] = []
     for stage in recipe.stage:
         names = {"start": stage.start or next(reversed(made), None)}
@@ -60,9 +61,25 @@ def _resolve(
         else:
             names["measure"] = stage.measure
         sources = {role: made.get(name) or locate_weights(name, base) for role, name in names.items() if name}
+        weights = made[stage.name] = out / stage.name / WEIGHTS_FILE
+        if isinstance(stage, TrainStage) and stage.network:
+            channels[weights] = stage.network.channels
+        else:
+            start = sources["start"]
+            channels[weights] = channels.get(start) or checkpoint.load(start)[1].channels
+        if channels[weights] > 1:
+            _refuse_thermal_settings(stage)
         resolved.append((stage, sources))
-        made[stage.name] = out / stage.name / WEIGHTS_FILE
     return resolved
+
+
+def _refuse_thermal_settings(stage: Stage) -> None:
+    settings = stage.tune if isinstance(stage, PruneStage) else stage
+    for name in ("drawn_ground", "remixed_ground", "added_people"):
+        if getattr(settings, name, 0):
+            raise UserError(
+                f"{stage.name}: `{name}` makes grey crops, and the network takes colour: set it to 0"
+            )
 
 
 def _claim(folder: Path, stage: Stage, sources: dict[str, Path], material: Material) -> dict[str, Any] | None:
