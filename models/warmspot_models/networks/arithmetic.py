@@ -21,5 +21,6 @@ def network_cost(network: Network, size: tuple[int, int] | None = None) -> Cost:
     for hook in hooks:
         hook.remove()
     # Export folds each batch norm into a bias for its convolution.
-    parameters = sum(conv.weight.numel() + conv.out_channels for conv in convs)
+    parameters = sum(tensor.numel() for conv in convs for tensor in conv.parameters())
+    parameters += sum(norm.num_features for norm in network.modules() if isinstance(norm, nn.BatchNorm2d))
     return Cost(parameters, 2 * sum(multiply_adds) / 1e9)
