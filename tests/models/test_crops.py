@@ -72,3 +72,10 @@ def test_a_person_on_remixed_ground_is_never_taught_as_clutter(sample):
             assert contains(crop.ignored + np.array([-5, -5, 5, 5]), np.array([[column, row]])).any()
         assert not len(crop.people)
     assert showing > 10
+
+
+def test_close_ups_enlarge_real_people(sample):
+    settings = CropSettings(at_people=1, close_ups=1, batch=50)
+    crops = CropSampler([sample], 1, settings, np.random.default_rng(0)).batch()
+    people = np.vstack([crop.people for crop in crops])
+    assert 45 < np.median((people[:, 2:] - people[:, :2]).max(axis=1)) < 90

@@ -40,6 +40,7 @@ class CropSettings(BaseModel, frozen=True, extra="forbid"):
     )
     balance: Share = Field(default=0.5, description="0 weighs every person alike, 1 every flight")
     untouched: Share = Field(default=0.0, description="Share of real crops that are not scaled or turned")
+    close_ups: Share = Field(default=0.0, description="Share of crops that are enlarged 2 to 5 times")
     mosaic: Share = Field(default=0.0, description="Share of crops that are four crops joined")
     drawn_ground: Share = Field(default=0.0, description="Share of crops of drawn wilderness; thermal only")
     inverted_ground: Share = Field(
@@ -133,6 +134,8 @@ class CropSampler:
         # Resampling smooths the mottling that tells a person from a lamp, so many crops are left as they are.
         if not freely and rng.random() < self._settings.untouched:
             zoom, angle_deg = 1, 0
+        if self._settings.close_ups and rng.random() < self._settings.close_ups:
+            zoom, angle_deg = log_uniform(rng, 2, 5), rng.uniform(0, 360) if rng.random() < 0.4 else 0
         linear = cv2.getRotationMatrix2D((0, 0), angle_deg, zoom)[:, :2] * [rng.choice([-1, 1]), 1]
         # Kept inside the picture where it fits, so that little of the crop is padding.
         reach = np.minimum(

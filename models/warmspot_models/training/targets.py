@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from warmspot.detect.boxes import Boxes, Level, centres
 
-_NEIGHBOURS = np.array([(x, y) for y in range(-2, 3) for x in range(-2, 3)])
+_NEIGHBOURS = np.array([(x, y) for y in range(-5, 6) for x in range(-5, 6)])
 _MIN_CLOSENESS = 0.08
 _MAX_ANCHOR_RATIO = 2.5
 
@@ -44,7 +44,8 @@ def assign(truths: Sequence[Truth], levels: Sequence[Level], side_px: int) -> li
         cells_a_side = side_px // level.stride
         middles = centres(people[person])[:, None] / level.stride
         cells = middles.astype(int) + _NEIGHBOURS
-        sigmas = (sizes[person][:, None] / level.stride / 6).clip(0.55, 1.5)
+        # A large person has no sharp centre, and a narrow target would leave every cell unsure.
+        sigmas = (sizes[person][:, None] / level.stride / 6).clip(0.55, 3)
         distances = (((cells + 0.5 - middles) / sigmas) ** 2).sum(axis=2)
         closeness = np.exp((distances.min(axis=1, keepdims=True) - distances) / 2)
         pair, neighbour = np.nonzero(
