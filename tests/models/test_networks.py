@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 import pytest
 import torch
@@ -38,3 +40,11 @@ def test_k_means_finds_the_sizes_in_the_data():
     sizes = np.repeat(true, [300, 200, 250], axis=0) * np.random.default_rng(0).uniform(0.9, 1.1, (750, 2))
     np.testing.assert_allclose(fit_anchors(sizes.astype(np.float32), 3), true, rtol=0.03)
     assert len(fit_anchors(true, 12)) == 12  # fewer people than anchors
+
+
+def test_a_second_look_lifts_large_boxes_up_to_a_limit():
+    network, scores = build(NetworkSpec(name="spot", width=0.25, second_look=True)).eval(), []
+    for side_px in (8, 20, 36, 60, 100):
+        network.head.bias.data[3:] = math.log(side_px / 16)
+        scores.append(network(torch.zeros(1, 1, 64, 64))[0][0, 0, 8, 8].item())
+    assert scores[0] == scores[1] < scores[2] < scores[3] == scores[4]

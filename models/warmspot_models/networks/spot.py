@@ -1,7 +1,9 @@
 """The shipped network: plain convolutions down to stride 32 and back up to one head at stride 4.
 
-It has only convolution, ReLU, sums, a product and nearest upsampling, all of which TensorRT 7.1 parses.
+It has only convolution, ReLU, plain arithmetic and nearest upsampling, all of which TensorRT 7.1 parses.
 """
+
+import math
 
 import torch
 from torch import Tensor, nn
@@ -12,6 +14,8 @@ from warmspot_models.networks.layers import conv_unit, scaled
 
 _SECOND_LOOK_WEIGHT = 0.3  # more helps on new ground, and starts to join people who stand together
 _SECOND_LOOK_RANK = 16
+_ANCHOR_PX = 16.0
+_LIFT_FROM_PX, _LIFT_TO_PX, _LIFT_SLOPE = 24, 48, 0.6
 
 
 def _conv(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
@@ -50,6 +54,18 @@ def _second_look(inputs: int) -> nn.Sequential:
     )
 
 
+def _by_field(like: Tensor, *factors: float) -> Tensor:
+    """Picks fields out by a product, as slicing would need operators beyond the safe set."""
+    return torch.tensor(factors, dtype=like.dtype, device=like.device).view(1, FIELDS, 1, 1)
+
+
+def _lift_for_size(fields: Tensor) -> Tensor:
+    """The second look cannot vouch for a person larger than its window, who would fall behind the rest."""
+    log_size = (fields * _by_field(fields, 0, 0, 0, FIELDS / 2, FIELDS / 2)).mean(1, keepdim=True)
+    beyond = log_size - math.log(_LIFT_FROM_PX / _ANCHOR_PX)
+    return _LIFT_SLOPE * beyond.clamp(0, math.log(_LIFT_TO_PX / _LIFT_FROM_PX))
+
+
 class Spot(Network):
     """The deep layers learn a town's clutter by heart, and are then as sure of a new lamp as of a person.
 
@@ -57,7 +73,7 @@ class Spot(Network):
     """
 
     def __init__(self, channels: int = 1, width: float = 1.0, second_look: bool = False) -> None:
-        super().__init__([Level(4, ((16.0, 16.0),))], channels)
+        super().__init__([Level(4, ((_ANCHOR_PX, _ANCHOR_PX),))], channels)
         at_4, at_8, at_16, at_32 = (scaled(full, width) for full in (32, 48, 64, 96))
         # Windows overlap by half, so that the half-pixel place of a 12 px person survives the stride.
         stem = nn.Conv2d(channels, at_4, 8, stride=4, padding=2, bias=False)
@@ -82,6 +98,5 @@ class Spot(Network):
             return [fields]
         if self.training:
             return [fields, self.second_look(shallow.detach())]
-        # A product, as slicing the score out would need operators beyond the safe set.
-        onto_score = torch.tensor([_SECOND_LOOK_WEIGHT] + [0] * (FIELDS - 1), device=images.device)
-        return [fields + self.second_look(shallow) * onto_score.view(1, FIELDS, 1, 1)]
+        shift = _SECOND_LOOK_WEIGHT * self.second_look(shallow) + _lift_for_size(fields)
+        return [fields + shift * _by_field(fields, 1, 0, 0, 0, 0)]

@@ -12,7 +12,7 @@ class SearchSettings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     alert_confidence: float = Field(
-        default=0.5,
+        default=0.55,
         gt=0,
         lt=1,
         description="The confidence at which a candidate alerts. Lower finds more, and more falsely",
