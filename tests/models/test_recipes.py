@@ -27,6 +27,7 @@ from warmspot_models.sample import no_boxes
 from warmspot_models.scoring import score
 
 SMALL = "[training]\ncrop_px = 64\nbatch = 8\ndegrade = 0\n"
+ROUNDING_GFLOPS = 1e-5  # results keep five decimals
 
 
 def stage(name, do, settings=""):
@@ -67,7 +68,7 @@ def test_the_first_recipe_learns_grows_sparse_and_prunes_in_rounds(tmp_path, mat
         out / "p2" / "model.safetensors"
     )
     assert results["pruned"]["rounds"] > 1
-    assert results["pruned"]["gflops"] <= 0.7 * results["p2"]["gflops"]
+    assert results["pruned"]["gflops"] <= 0.7 * results["p2"]["gflops"] + ROUNDING_GFLOPS
     assert results["pruned"]["val_ap50"] > 0.8
     through_the_daemon = find_all(out / "export" / "model.onnx", material.validation)
     assert score(material.validation, through_the_daemon).ap50 == pytest.approx(
@@ -84,7 +85,7 @@ def test_the_second_recipe_learns_from_its_teacher_and_not_the_labels(tmp_path, 
         stage("pruned", "prune", 'method = "sensitivity"; keep = 0.3; ratios = [0.8]; crops = 1'),
     )
     assert first["teacher"]["val_ap50"] > 0.8
-    assert first["pruned"]["gflops"] <= 0.3 * first["student"]["gflops"]
+    assert first["pruned"]["gflops"] <= 0.3 * first["student"]["gflops"] + ROUNDING_GFLOPS
     assert first["pruned"]["val_ap50"] < 0.1
     # Every label says that there is nobody, so whatever is learnt came from the teacher.
     blind = Material([replace(sample, boxes=no_boxes()) for sample in material.train], material.validation)
@@ -140,7 +141,7 @@ def test_two_processes_under_torchrun_train_and_prune_one_network(tmp_path, blob
     assert done.returncode == 0, done.stderr
     first, second = map(json.loads, done.stdout.splitlines())
     assert first["crops"] == 2 * 30 * 8
-    assert second["gflops"] <= 0.7 * first["gflops"]
+    assert second["gflops"] <= 0.7 * first["gflops"] + ROUNDING_GFLOPS
     assert second["val_ap50"] > 0.8
 
 
